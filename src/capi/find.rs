@@ -1,0 +1,91 @@
+//! Selection that reports by code and last error.
+
+use std::ffi::c_char;
+use std::ptr::null_mut;
+
+use cl_sys::{cl_device_id, cl_int, cl_platform_id, cl_uint};
+
+use super::{last, put, put_found, reporting, target_or_default};
+use crate::context::Failure;
+use crate::guard::guard;
+use crate::opencl::{Code, reply};
+use crate::search::{Extent, Found};
+
+/// Selects a device and its platform. Like every function below, it never prints or aborts.
+///
+/// A NULL target means OPENCL_TARGET, and an empty or unset one means "type=any": the best
+/// device. Either output may be NULL; both are set to NULL on failure.
+///
+/// Returns CL_SUCCESS, CL_DEVICE_NOT_FOUND for no match, CL_INVALID_VALUE for a bad target, or
+/// the code of a driver that failed when nothing else matched.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn opencl_target_find(
+    target: *const c_char,
+    platform_id: *mut cl_platform_id,
+    device_id: *mut cl_device_id,
+) -> cl_int {
+    // SAFETY: the target is NULL or a C string.
+    let result = reporting(|| first_match(&unsafe { target_or_default(target) }));
+    // SAFETY: each output is NULL or writable.
+    unsafe { put_found(result.ok(), platform_id, device_id) };
+    Code::status(&result)
+}
+
+pub(super) fn first_match(target: &[u8]) -> Result<Found, Code> {
+    last::select(target, Extent::First, |answer| Ok(answer.result()?.found[0]))
+}
+
+/// Lists every match of a plain target, or of a query's winning alternative, in order. The
+/// devices may be on different platforms.
+///
+/// Counts as clGetDeviceIDs does: at most num_entries are written to devices, and num_devices
+/// receives how many there are. Either may be NULL. On failure the count is 0 and the entries
+/// are NULL. Targets and codes are as for opencl_target_find.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn opencl_target_find_all(
+    target: *const c_char,
+    num_entries: cl_uint,
+    devices: *mut cl_device_id,
+    num_devices: *mut cl_uint,
+) -> cl_int {
+    let result = reporting(|| {
+        if num_entries == 0 && !devices.is_null() {
+            let reason = "num_entries is 0, but devices is not NULL";
+            return Err(last::fail(Failure::new(Code::INVALID_VALUE, reason)));
+        }
+        // SAFETY: the target is NULL or a C string.
+        last::select(&unsafe { target_or_default(target) }, Extent::All, |answer| {
+            let handles = answer.result()?.found.iter().map(|found| found.device.raw());
+            // SAFETY: `devices` is NULL or holds `num_entries`; the count is NULL or writable.
+            unsafe { reply(handles, num_entries, devices, num_devices) };
+            Ok(())
+        })
+    });
+    if result.is_err() {
+        let blanks = std::iter::repeat_n(null_mut(), num_entries as usize);
+        // SAFETY: as above.
+        unsafe {
+            reply(blanks, num_entries, devices, null_mut());
+            put(num_devices, 0);
+        }
+    }
+    Code::status(&result)
+}
+
+/// Why this thread's last selection or build failed or found nothing, opencl_target_str and
+/// opencl_target_env included. After a success it names any driver that failed on the way, and
+/// is otherwise "".
+///
+/// Never NULL. The text may have several lines, and is valid until this thread's next
+/// selection or build. Do not free it.
+#[unsafe(no_mangle)]
+pub extern "C" fn opencl_target_last_error() -> *const c_char {
+    guard(last::message, |_| c"a bug kept the reason from being worked out".as_ptr())
+}
+
+/// The name of an OpenCL status code, such as "CL_DEVICE_NOT_FOUND" for -1, or else
+/// "unknown OpenCL error". Never NULL, and valid for ever.
+#[unsafe(no_mangle)]
+pub extern "C" fn opencl_target_error_name(code: cl_int) -> *const c_char {
+    Code(code).name().as_ptr()
+}

@@ -1,0 +1,25 @@
+//! Builds a program, keeping the compiler's words when that fails.
+
+use std::ffi::CStr;
+
+use super::{Failure, name_of};
+use crate::opencl::{Context, Program};
+
+pub fn build(context: Context, source: &CStr, options: Option<&CStr>) -> Result<Program, Failure> {
+    let program = Program::create(context, source)?;
+    let Err(error) = program.build(options) else {
+        return Ok(program);
+    };
+
+    let mut failure = Failure::from(error);
+    let devices = context.devices().unwrap_or_else(|error| {
+        failure.reason.extend(format!("\nno build log: {error}").bytes());
+        Vec::new()
+    });
+    for device in devices {
+        let log = program.log(device).unwrap_or_else(|error| error.to_string().into());
+        failure.reason.extend(format!("\nbuild log for {}:\n", name_of(device)).bytes());
+        failure.reason.extend(log);
+    }
+    Err(failure)
+}

@@ -1,0 +1,138 @@
+//! Drivers' strings, and the forgiving way in which a query's text is found in them.
+//!
+//! Both sides are folded to one form in which the edges of words and numbers are marked, so
+//! that every rule is one substring search, linear even in a huge string.
+
+const WORD_START: char = '\u{1}';
+const NUMBER_START: char = '\u{2}';
+const NUMBER_END: char = '\u{3}';
+
+const TRADEMARKS: [&str; 4] = ["(r)", "(tm)", "®", "™"];
+
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "command", derive(serde::Serialize, serde::Deserialize))]
+pub struct Text {
+    trimmed: String,
+    folded: String,
+}
+
+impl Text {
+    pub fn new(bytes: &[u8]) -> Self {
+        let trimmed = String::from_utf8_lossy(bytes).trim().to_owned();
+        let folded = fold(&trimmed);
+        Self { trimmed, folded }
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.trimmed
+    }
+
+    pub fn contains(&self, pattern: &Pattern) -> bool {
+        self.folded.contains(&pattern.0)
+    }
+
+    pub(super) fn mentions_any(&self, lower_case_names: &[&str]) -> bool {
+        let text = self.trimmed.to_ascii_lowercase();
+        lower_case_names.iter().any(|name| text.contains(name))
+    }
+}
+
+/// A query's text, ready to be looked for.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Pattern(String);
+
+impl Pattern {
+    /// Matches only from the start of a word. `None` if nothing is left to look for.
+    pub fn at_word_start(value: &str) -> Option<Self> {
+        let open_ended = value.trim_end().strip_suffix('*');
+        let mut folded = fold(open_ended.unwrap_or(value));
+        if open_ended.is_some() && folded.ends_with(NUMBER_END) {
+            folded.pop();
+        }
+        (!folded.is_empty()).then_some(Self(folded))
+    }
+
+    pub fn anywhere(value: &str) -> Option<Self> {
+        let Self(folded) = Self::at_word_start(value)?;
+        Some(Self(folded.trim_start_matches(WORD_START).to_owned()))
+    }
+}
+
+fn fold(text: &str) -> String {
+    let mut folded = String::with_capacity(text.len() * 2);
+    let mut previous = ' ';
+    let mut rest = text;
+    while let Some(next) = rest.chars().next() {
+        if let Some(after) = strip_trademark(rest) {
+            rest = after;
+            continue;
+        }
+        rest = &rest[next.len_utf8()..];
+        // Control characters count as spaces, which keeps them apart from our marks.
+        let next = if next.is_whitespace() || next.is_control() { ' ' } else { next };
+        if previous.is_ascii_digit() && !next.is_ascii_digit() {
+            folded.push(NUMBER_END);
+        }
+        if next != ' ' {
+            if previous == ' ' && !folded.is_empty() {
+                folded.push(' ');
+            }
+            if next.is_alphanumeric() && !previous.is_alphanumeric() {
+                folded.push(WORD_START);
+            }
+            if next.is_ascii_digit() && !previous.is_ascii_digit() {
+                folded.push(NUMBER_START);
+            }
+            folded.extend(next.to_lowercase());
+        }
+        previous = next;
+    }
+    if previous.is_ascii_digit() {
+        folded.push(NUMBER_END);
+    }
+    folded
+}
+
+fn strip_trademark(text: &str) -> Option<&str> {
+    if !text.starts_with(['(', '®', '™']) {
+        return None;
+    }
+    TRADEMARKS.iter().find_map(|mark| {
+        let (start, rest) = text.split_at_checked(mark.len())?;
+        start.eq_ignore_ascii_case(mark).then_some(rest)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Pattern, Text};
+
+    #[test]
+    fn text_is_found_by_the_documented_rules() {
+        for (text, value, found) in [
+            ("NVIDIA A100", "a10", false),
+            ("NVIDIA A100", "a10*", true),
+            ("NVIDIA A10G", "A10", true),
+            ("RTX 3090", "090", false),
+            ("RTX 3090", "090*", false),
+            ("11 1 1", "1 1", true),
+            ("  Intel(R)   Core(TM) i7", "intel core™ I7", true),
+            ("Radeon® Pro", "radeon(r) pro", true),
+            ("Ärger GPU", "äRGER", true),
+            ("GeForce", "force", true),
+            ("Core i7", "corei7", false),
+            ("A\u{2}1", "a1", false),
+        ] {
+            let pattern = Pattern::anywhere(value).unwrap();
+            assert_eq!(Text::new(text.as_bytes()).contains(&pattern), found, "{value} in {text}");
+        }
+    }
+
+    #[test]
+    fn a_word_start_is_not_found_inside_a_word() {
+        let vendor = Text::new(b"Mesa/X.org Corporation");
+        for (value, found) in [("ati", false), ("corp", true), ("x.org", true)] {
+            assert_eq!(vendor.contains(&Pattern::at_word_start(value).unwrap()), found);
+        }
+    }
+}

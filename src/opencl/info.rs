@@ -1,0 +1,117 @@
+//! OpenCL's count-then-value convention, from the asking and the answering side.
+
+use std::ffi::c_void;
+use std::ptr::null_mut;
+
+use cl_sys::{cl_int, cl_uint};
+
+use super::Code;
+
+/// An answer that claims more bytes than this is garbage, not a string.
+const LARGEST_ANSWER: usize = 1 << 30;
+/// How often to ask again when an answer grows between the count and the value.
+const ATTEMPTS: usize = 4;
+
+/// Something that answers `clGet*Info` questions.
+pub trait Properties {
+    /// Fills `value`, if there is one, and gives the answer's size in bytes.
+    fn ask(&self, name: cl_uint, value: Option<&mut [u8]>) -> Result<usize, Code>;
+
+    fn bytes(&self, name: cl_uint) -> Result<Vec<u8>, Code> {
+        list(0, |value| self.ask(name, value))
+    }
+
+    /// A string, as C would read it. Drivers pad with NULs, or leave the NUL out.
+    fn text(&self, name: cl_uint) -> Result<Vec<u8>, Code> {
+        let mut text = self.bytes(name)?;
+        text.truncate(memchr::memchr(0, &text).unwrap_or(text.len()));
+        Ok(text)
+    }
+
+    fn fixed<const N: usize>(&self, name: cl_uint) -> Option<[u8; N]> {
+        let mut value = [0; N];
+        let size = self.ask(name, Some(&mut value)).ok()?;
+        (size > 0).then_some(value)
+    }
+
+    fn number(&self, name: cl_uint) -> Option<u32> {
+        self.fixed(name).map(u32::from_ne_bytes)
+    }
+
+    fn wide_number(&self, name: cl_uint) -> Option<u64> {
+        self.fixed(name).map(u64::from_ne_bytes)
+    }
+
+    fn flag(&self, name: cl_uint) -> Option<bool> {
+        self.number(name).map(|value| value != 0)
+    }
+}
+
+/// A `clGet*Info` function with its object filled in.
+pub(super) struct Info<F>(pub F);
+
+impl<F: Fn(cl_uint, usize, *mut c_void, *mut usize) -> cl_int> Properties for Info<F> {
+    fn ask(&self, name: cl_uint, value: Option<&mut [u8]>) -> Result<usize, Code> {
+        let (room, value) = raw_parts(value);
+        let mut size = room;
+        Code::check((self.0)(name, room, value.cast(), &mut size)).map(|()| size)
+    }
+}
+
+pub(super) fn raw_parts<T>(buffer: Option<&mut [T]>) -> (usize, *mut T) {
+    buffer.map_or((0, null_mut()), |buffer| (buffer.len(), buffer.as_mut_ptr()))
+}
+
+/// Asks `fill` for a count, then for that many items. The count may change in between.
+pub fn list<T: Copy>(
+    blank: T,
+    fill: impl Fn(Option<&mut [T]>) -> Result<usize, Code>,
+) -> Result<Vec<T>, Code> {
+    let mut items = Vec::new();
+    let mut count = fill(None)?;
+    for _ in 0..ATTEMPTS {
+        if count == 0 {
+            break;
+        }
+        if count > LARGEST_ANSWER / size_of::<T>() || items.try_reserve_exact(count).is_err() {
+            return Err(Code::OUT_OF_HOST_MEMORY);
+        }
+        items.resize(count, blank);
+        count = match fill(Some(&mut items)) {
+            Ok(count) => count,
+            // A value that no longer fits is refused.
+            Err(Code::INVALID_VALUE) => match fill(None)? {
+                grown if grown > count => grown,
+                _ => return Err(Code::INVALID_VALUE),
+            },
+            Err(code) => return Err(code),
+        };
+        if count <= items.len() {
+            break;
+        }
+    }
+    items.truncate(count);
+    Ok(items)
+}
+
+/// Answers as `clGetDeviceIDs` does: as many of `items` as fit, and how many there are.
+///
+/// # Safety
+/// `out` is NULL or has room for `room` items; `count` is NULL or writable.
+pub unsafe fn reply<T>(
+    items: impl ExactSizeIterator<Item = T>,
+    room: cl_uint,
+    out: *mut T,
+    count: *mut cl_uint,
+) {
+    if !count.is_null() {
+        // SAFETY: the caller's promise.
+        unsafe { count.write(items.len() as cl_uint) };
+    }
+    if !out.is_null() {
+        for (place, item) in items.take(room as usize).enumerate() {
+            // SAFETY: `place` is below `room`.
+            unsafe { out.add(place).write(item) };
+        }
+    }
+}

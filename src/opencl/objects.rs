@@ -1,0 +1,133 @@
+//! Contexts and programs.
+
+use std::ffi::{CStr, c_void};
+use std::ptr::{NonNull, null, null_mut};
+
+use cl_sys::{cl_context, cl_context_properties, cl_int, cl_program};
+
+use super::info::Info;
+use super::{CallError, Code, DeviceId, PlatformId, Properties};
+
+/// A zero-terminated list of context properties.
+pub struct ContextProperties(Vec<cl_context_properties>);
+
+impl ContextProperties {
+    pub fn new(platform: PlatformId) -> Self {
+        let name = cl_sys::CL_CONTEXT_PLATFORM as cl_context_properties;
+        Self(vec![name, platform.raw() as cl_context_properties, 0])
+    }
+
+    /// # Safety
+    /// `value` is what the property `name` calls for, and outlives the list's use.
+    pub unsafe fn add(&mut self, name: cl_context_properties, value: *mut c_void) {
+        let end = self.0.len() - 1;
+        self.0.splice(end..end, [name, value as cl_context_properties]);
+    }
+
+    pub(super) fn as_ptr(&self) -> *const cl_context_properties {
+        self.0.as_ptr()
+    }
+}
+
+/// A context that belongs to our caller.
+#[derive(Clone, Copy)]
+pub struct Context(NonNull<c_void>);
+
+impl Context {
+    /// # Safety
+    /// `raw` is NULL, or a context that outlives the result.
+    pub unsafe fn new(raw: cl_context) -> Option<Self> {
+        NonNull::new(raw).map(Self)
+    }
+
+    pub fn create(properties: &ContextProperties, device: DeviceId) -> Result<Self, CallError> {
+        // SAFETY: the properties are terminated, and the list holds one live device.
+        created("clCreateContext", |status| unsafe {
+            cl_sys::clCreateContext(properties.as_ptr(), 1, &device.raw(), None, null_mut(), status)
+        })
+        .map(Self)
+    }
+
+    pub fn raw(self) -> cl_context {
+        self.0.as_ptr()
+    }
+
+    pub fn devices(self) -> Result<Vec<DeviceId>, CallError> {
+        // SAFETY: the context is live, and `Info` passes a buffer with its true length.
+        let info = Info(|name, room, value, size| unsafe {
+            cl_sys::clGetContextInfo(self.raw(), name, room, value, size)
+        });
+        // SAFETY: this property is a list of devices.
+        unsafe { device_list(&info, cl_sys::CL_CONTEXT_DEVICES) }
+            .map_err(|code| code.during("clGetContextInfo"))
+    }
+}
+
+/// A program, released when dropped.
+pub struct Program(NonNull<c_void>);
+
+impl Program {
+    pub fn create(context: Context, source: &CStr) -> Result<Self, CallError> {
+        // SAFETY: with no lengths, the one source is read as the C string that it is.
+        created("clCreateProgramWithSource", |status| unsafe {
+            cl_sys::clCreateProgramWithSource(context.raw(), 1, &source.as_ptr(), null(), status)
+        })
+        .map(Self)
+    }
+
+    /// Builds for every device of the context.
+    pub fn build(&self, options: Option<&CStr>) -> Result<(), CallError> {
+        let options = options.map_or(null(), CStr::as_ptr);
+        // SAFETY: the program is live, and the options are NULL or a C string.
+        let status = unsafe {
+            cl_sys::clBuildProgram(self.0.as_ptr(), 0, null(), options, None, null_mut())
+        };
+        Code::check(status).map_err(|code| code.during("clBuildProgram"))
+    }
+
+    pub fn log(&self, device: DeviceId) -> Result<Vec<u8>, CallError> {
+        // SAFETY: both handles are live, and `Info` passes a buffer with its true length.
+        Info(|name, room, value, size| unsafe {
+            cl_sys::clGetProgramBuildInfo(self.0.as_ptr(), device.raw(), name, room, value, size)
+        })
+        .bytes(cl_sys::CL_PROGRAM_BUILD_LOG)
+        .map_err(|code| code.during("clGetProgramBuildInfo"))
+    }
+
+    pub fn into_raw(self) -> cl_program {
+        std::mem::ManuallyDrop::new(self).0.as_ptr()
+    }
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        // SAFETY: we hold the only reference.
+        unsafe { cl_sys::clReleaseProgram(self.0.as_ptr()) };
+    }
+}
+
+fn created(
+    call: &'static str,
+    create: impl FnOnce(*mut cl_int) -> *mut c_void,
+) -> Result<NonNull<c_void>, CallError> {
+    let mut status = cl_sys::CL_SUCCESS;
+    let object = create(&mut status);
+    Code::check(status)
+        .and_then(|()| NonNull::new(object).ok_or(Code::OUT_OF_HOST_MEMORY))
+        .map_err(|code| code.during(call))
+}
+
+/// # Safety
+/// The property `name` is a list of device handles.
+pub(super) unsafe fn device_list(
+    info: &impl Properties,
+    name: cl_sys::cl_uint,
+) -> Result<Vec<DeviceId>, Code> {
+    let bytes = info.bytes(name)?;
+    let (addresses, _) = bytes.as_chunks();
+    Ok(addresses
+        .iter()
+        // SAFETY: the caller's promise.
+        .filter_map(|&address| unsafe { DeviceId::new(usize::from_ne_bytes(address) as _) })
+        .collect())
+}

@@ -1,0 +1,42 @@
+//! Shows text from users and drivers without letting it act on a terminal.
+
+/// The most characters of one string that a message repeats.
+const BRIEF: usize = 160;
+
+/// Control characters, and those that break a line or change its direction.
+pub fn acts_on_a_terminal(character: char) -> bool {
+    character.is_control()
+        || matches!(
+            character,
+            '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}'
+        )
+}
+
+/// `text` on one line, with any character that would act on a terminal spelled out.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if acts_on_a_terminal(character) {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}
+
+/// As [`printable`], but cut to a length that suits a message.
+pub fn brief(text: impl AsRef<[u8]>) -> String {
+    let bytes = text.as_ref();
+    let start = String::from_utf8_lossy(&bytes[..bytes.len().min((BRIEF + 1) * 4)]);
+    match start.char_indices().nth(BRIEF) {
+        Some((end, _)) => printable(&start[..end]) + "...",
+        None => printable(&start),
+    }
+}
+
+/// Each item's text, with `separator` between them.
+pub fn joined(items: impl IntoIterator<Item = impl ToString>, separator: &str) -> String {
+    let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
+    items.join(separator)
+}

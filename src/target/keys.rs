@@ -1,0 +1,208 @@
+//! Every key that tests a device. A new key is one more row of [`KEYS`].
+
+use std::cmp::Ordering;
+
+use super::query::Operator;
+use super::values::{self, Size, UuidPrefix};
+use crate::device::{Device, Kind, Pattern, Text};
+
+/// How a device's property compares with a term's value; `None` if it is unknown or, for a
+/// key without an order, different.
+pub type Test = Box<dyn Fn(&Device) -> Option<Ordering>>;
+
+pub struct Key {
+    pub name: &'static str,
+    pub operators: &'static [Operator],
+    pub reach: Reach,
+    pub read: fn(&str) -> Result<Test, String>,
+    /// What the device has instead, for explanations.
+    pub show: fn(&Device) -> Option<String>,
+}
+
+/// Which of the devices that queries normally skip a key can reach.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    Distinct,
+    Duplicates,
+    Unavailable,
+}
+
+const EQUALITY: &[Operator] = Operator::ALL.split_at(2).0;
+const INEQUALITY: &[Operator] = Operator::ALL.split_at(2).1;
+
+type Predicate = fn(&Device) -> bool;
+
+const TYPES: [(&str, Predicate); 8] = [
+    ("gpu", |device| device.kind.is_gpu()),
+    ("dgpu", |device| device.kind == Kind::DiscreteGpu),
+    ("igpu", |device| device.kind == Kind::IntegratedGpu),
+    ("cpu", |device| device.kind == Kind::Cpu),
+    ("accelerator", |device| device.kind == Kind::Accelerator),
+    ("custom", |device| device.kind == Kind::Custom),
+    ("emulator", |device| device.kind == Kind::Emulator),
+    ("any", |_| true),
+];
+
+const FEATURES: [(&str, Predicate); 5] = [
+    ("fp64", |device| device.has_extension("cl_khr_fp64")),
+    ("fp16", |device| device.has_extension("cl_khr_fp16")),
+    ("images", |device| device.images),
+    ("compiler", |device| device.compiler),
+    ("gl", Device::shares_with_gl),
+];
+
+const VENDOR_ALIASES: [(&str, &str); 3] =
+    [("amd", "Advanced Micro Devices"), ("amd", "AuthenticAMD"), ("intel", "GenuineIntel")];
+
+const PLATFORM_ALIASES: [(&str, &str); 1] = [("pocl", "Portable Computing Language")];
+
+/// In the order in which they are tried as suggestions for a plain target.
+pub static KEYS: [Key; 13] = [
+    Key {
+        name: "type",
+        operators: EQUALITY,
+        reach: Reach::Distinct,
+        read: |value| Ok(holds(values::word("type", value, &TYPES)?)),
+        show: |device| Some(device.kind.word().to_owned()),
+    },
+    Key {
+        name: "vendor",
+        operators: EQUALITY,
+        reach: Reach::Distinct,
+        read: |value| {
+            let patterns = values::patterns(value, Pattern::at_word_start, &VENDOR_ALIASES)?;
+            Ok(found_in(patterns, |device| [&device.vendor]))
+        },
+        show: |device| shown(&device.vendor),
+    },
+    Key {
+        name: "name",
+        operators: EQUALITY,
+        reach: Reach::Distinct,
+        read: |value| Ok(found_in(anywhere(value)?, |device| [&device.name, &device.board_name])),
+        show: |_| None,
+    },
+    Key {
+        name: "platform",
+        operators: EQUALITY,
+        reach: Reach::Duplicates,
+        read: |value| {
+            let patterns = values::patterns(value, Pattern::anywhere, &PLATFORM_ALIASES)?;
+            Ok(found_in(patterns, |device| [&device.platform.name]))
+        },
+        show: |device| shown(&device.platform.name),
+    },
+    Key {
+        name: "version",
+        operators: EQUALITY,
+        reach: Reach::Duplicates,
+        read: |value| Ok(found_in(anywhere(value)?, |device| [&device.version])),
+        show: |device| shown(&device.version),
+    },
+    Key {
+        name: "driver",
+        operators: EQUALITY,
+        reach: Reach::Duplicates,
+        read: |value| Ok(found_in(anywhere(value)?, |device| [&device.driver_version])),
+        show: |device| shown(&device.driver_version),
+    },
+    Key {
+        name: "opencl",
+        operators: &Operator::ALL,
+        reach: Reach::Distinct,
+        read: |value| Ok(compared(values::version(value)?, |device| device.opencl)),
+        show: |device| known(device.opencl),
+    },
+    Key {
+        name: "memory",
+        operators: INEQUALITY,
+        reach: Reach::Distinct,
+        read: |value| {
+            let size = Size::read(value)?;
+            Ok(Box::new(move |device| Some(size.place(device.memory?))))
+        },
+        show: |device| known(device.memory_size()),
+    },
+    Key {
+        name: "units",
+        operators: &Operator::ALL,
+        reach: Reach::Distinct,
+        read: |value| Ok(compared(values::count(value)?, |device| device.units.map(u64::from))),
+        show: |device| known(device.units),
+    },
+    Key {
+        name: "has",
+        operators: EQUALITY,
+        reach: Reach::Distinct,
+        read: |value| {
+            let name = value.to_ascii_lowercase();
+            if !name.starts_with("cl_") {
+                let feature = values::word("feature", value, &FEATURES)
+                    .map_err(|problem| problem + " (an extension's name starts with cl_)")?;
+                return Ok(holds(feature));
+            }
+            if !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+                return Err("expected one whole extension name, such as cl_khr_fp64".into());
+            }
+            Ok(holds(move |device| device.has_extension(&name)))
+        },
+        show: |_| None,
+    },
+    Key {
+        name: "uuid",
+        operators: EQUALITY,
+        reach: Reach::Distinct,
+        read: |value| {
+            let prefix = UuidPrefix::read(value)?;
+            Ok(holds(move |device| device.uuid.is_some_and(|uuid| prefix.starts(uuid))))
+        },
+        show: |device| known(device.uuid),
+    },
+    Key {
+        name: "pci",
+        operators: EQUALITY,
+        reach: Reach::Distinct,
+        read: |value| Ok(compared(values::pci(value)?, |device| device.pci)),
+        show: |device| known(device.pci),
+    },
+    Key {
+        name: "position",
+        operators: EQUALITY,
+        reach: Reach::Unavailable,
+        read: |value| {
+            let (platform, number) = values::position(value)?;
+            Ok(holds(move |device| {
+                let on = &device.platform;
+                device.number == number && (on.number == platform || on.repeats.contains(&platform))
+            }))
+        },
+        show: |_| None,
+    },
+];
+
+fn holds(predicate: impl Fn(&Device) -> bool + 'static) -> Test {
+    Box::new(move |device| predicate(device).then_some(Ordering::Equal))
+}
+
+fn compared<T: Ord + 'static>(value: T, property: fn(&Device) -> Option<T>) -> Test {
+    Box::new(move |device| Some(property(device)?.cmp(&value)))
+}
+
+fn anywhere(value: &str) -> Result<Vec<Pattern>, String> {
+    values::patterns(value, Pattern::anywhere, &[])
+}
+
+fn found_in<const N: usize>(patterns: Vec<Pattern>, texts: fn(&Device) -> [&Text; N]) -> Test {
+    holds(move |device| {
+        let found = |text: &&Text| patterns.iter().any(|pattern| text.contains(pattern));
+        texts(device).iter().any(found)
+    })
+}
+
+fn known(property: Option<impl ToString>) -> Option<String> {
+    Some(property.map_or_else(|| "unknown".to_owned(), |value| value.to_string()))
+}
+
+fn shown(text: &Text) -> Option<String> {
+    known(Some(text.as_str()).filter(|text| !text.is_empty()))
+}
