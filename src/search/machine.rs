@@ -121,15 +121,6 @@ impl Machine {
     }
 }
 
-impl Extent {
-    fn limit(self) -> usize {
-        match self {
-            Self::First => 1,
-            Self::All => usize::MAX,
-        }
-    }
-}
-
 impl Scan {
     fn read(api: &Api, known: &[KnownPlatform], failures: Vec<DriverFailure>) -> Self {
         let (mut platforms, mut devices, mut handles) = (Vec::new(), Vec::new(), Vec::new());

@@ -23,6 +23,15 @@ pub enum Extent {
     All,
 }
 
+impl Extent {
+    pub fn limit(self) -> usize {
+        match self {
+            Self::First => 1,
+            Self::All => usize::MAX,
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Selection {
     pub found: Vec<Found>,

@@ -1,0 +1,67 @@
+//! The probe's own side: asks the loader, as any program would, and reports to its parent.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+
+use opencl_target::opencl::{Api, PlatformId};
+use opencl_target::printable::brief;
+use opencl_target::search::Machine;
+
+use super::probe::REPORT_MARK;
+use super::{Problem, Purpose, Report};
+use crate::failure::Failure;
+use crate::os;
+
+pub fn report_to_parent(purpose: Purpose) -> Result<(), Failure> {
+    let mut out = os::become_probe().map_err(|error| Failure::System("start a probe", error))?;
+    // The parent holds our input open, so even a killed one leaves no hung driver behind.
+    let watchdog = std::thread::spawn(|| {
+        let _ = io::copy(&mut io::stdin(), &mut io::sink());
+        os::kill_own_group()
+    });
+
+    let report = postcard::to_stdvec(&look(purpose)?).expect("a report is plain data");
+    let length = (report.len() as u64).to_le_bytes();
+    out.write_all(&[REPORT_MARK, &length, &report].concat())
+        .and_then(|()| out.flush())
+        .map_err(|error| Failure::System("report", error))?;
+    // Drivers' exit handlers are slow and may crash, so the parent ends us instead.
+    let _ = watchdog.join();
+    Ok(())
+}
+
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+fn look(purpose: Purpose) -> Result<Report, Failure> {
+    let scan = Machine::new(Api::LOADER)
+        .scan()
+        .map_err(|error| Failure::Trouble(format!("the OpenCL loader's {error}")))?;
+    let mut report = Report {
+        platforms: scan.platforms.iter().map(|(_, platform)| 1 + platform.repeats.len()).sum(),
+        devices: scan.inventory.devices().to_vec(),
+        ..Report::default()
+    };
+
+    #[cfg(target_os = "linux")]
+    let owners = super::owners::Owners::find(&scan, &mut report.problems);
+    #[cfg(target_os = "linux")]
+    let library_of = |platform: PlatformId| -> Option<OsString> { owners.library_of(platform) };
+    #[cfg(not(target_os = "linux"))]
+    let library_of = |_: PlatformId| -> Option<OsString> { None };
+
+    for (id, platform) in &scan.platforms {
+        if let Some(failure) = scan.failures.iter().find(|failure| failure.platform == *id) {
+            report.problems.push(Problem::failure(library_of(*id), failure.to_string()));
+        } else if !scan.handles.iter().any(|found| found.platform == *id) {
+            let name = brief(platform.name.as_str());
+            let what = format!("platform {} ({name}) has no devices", platform.number);
+            report.problems.push(Problem::note(library_of(*id), what));
+        }
+    }
+
+    #[cfg(target_os = "linux")]
+    if purpose == Purpose::Launch {
+        report.sources = owners.sources(&scan);
+        report.libraries = os::loaded_libraries();
+    }
+    Ok(report)
+}
