@@ -1,0 +1,108 @@
+/* How the fake driver logs its calls and misbehaves.
+ *
+ * FAKE_LOG       a file that gets a line for each call
+ * FAKE_FAIL_NTH  fails the Nth call since the variable was set
+ * FAKE_HEALED    switches the description's faults off
+ */
+#define _GNU_SOURCE
+#include "machine.h"
+
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char *log_path;
+static int is_armed_by_count;
+
+__attribute__((constructor(101))) static void read_settings(void) {
+    log_path = getenv("FAKE_LOG");
+    /* The benchmarks must not pay for a getenv in every call. */
+    is_armed_by_count = getenv("FAKE_FAIL_NTH") != NULL;
+}
+
+void log_line(const char *format, ...) {
+    FILE *log = log_path ? fopen(log_path, "a") : NULL;
+    if (log != NULL) {
+        va_list arguments;
+        va_start(arguments, format);
+        vfprintf(log, format, arguments);
+        va_end(arguments);
+        fputc('\n', log);
+        fclose(log);
+    }
+}
+
+static void call_back_into_the_loader(void) {
+    static int is_inside;
+    cl_int (*list_platforms)(cl_uint, cl_platform_id *, cl_uint *);
+    *(void **)&list_platforms = dlsym(RTLD_DEFAULT, "clGetPlatformIDs");
+    if (!is_inside++) {
+        cl_uint count = 0;
+        list_platforms(0, NULL, &count);
+        log_line("called-back %u", count);
+    }
+    is_inside--;
+}
+
+static cl_int act(const struct fault *fault) {
+    if (strcmp(fault->action, "fail") == 0) {
+        return (cl_int)fault->argument;
+    } else if (strcmp(fault->action, "crash") == 0) {
+        signal(SIGSEGV, SIG_DFL);
+        raise(SIGSEGV);
+    } else if (strcmp(fault->action, "exit") == 0) {
+        exit((int)fault->argument);
+    } else if (strcmp(fault->action, "stall") == 0) {
+        log_line("process %d", getpid());
+        usleep((useconds_t)fault->argument * 1000);
+    } else if (strcmp(fault->action, "print") == 0) {
+        for (long i = 0; i < fault->argument; i++) {
+            puts("echo driver \033[31mchatter");
+        }
+        fflush(stdout);
+    } else if (strcmp(fault->action, "fork") == 0) {
+        pid_t helper = fork();
+        if (helper == 0) {
+            sleep(60);
+            _exit(0);
+        }
+        log_line("process %d", helper);
+    } else if (strcmp(fault->action, "callback") == 0) {
+        call_back_into_the_loader();
+    }
+    return CL_SUCCESS;
+}
+
+static int applies(const struct fault *fault, const char *call) {
+    return strcmp(fault->call, call) == 0 && getenv("FAKE_HEALED") == NULL;
+}
+
+cl_int enter(const char *call, const struct object *object, cl_uint detail) {
+    static long calls;
+    log_line("%s 0x%x", call, detail);
+    long failing = is_armed_by_count ? atol(getenv("FAKE_FAIL_NTH")) : 0;
+    if (failing > 0 && ++calls == failing) {
+        log_line("failed %s 0x%x", call, detail);
+        return CL_OUT_OF_RESOURCES;
+    }
+    cl_int status = CL_SUCCESS;
+    for (int i = 0; i < object->fault_count && status == CL_SUCCESS; i++) {
+        if (applies(&object->faults[i], call)) {
+            status = act(&object->faults[i]);
+        }
+    }
+    return status;
+}
+
+int has_fault(const char *call, const struct object *object, const char *action) {
+    for (int i = 0; i < object->fault_count; i++) {
+        if (applies(&object->faults[i], call) && strcmp(object->faults[i].action, action) == 0) {
+            return 1;
+        }
+    }
+    return 0;
+}
