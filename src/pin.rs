@@ -6,8 +6,9 @@
 
 use std::collections::BTreeMap;
 
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use xxhash_rust::xxh64::xxh64;
 
+use crate::device::PciAddress;
 use crate::printable::joined;
 use crate::search::Scan;
 
@@ -21,19 +22,26 @@ pub fn pins(scan: &Scan) -> Vec<Pin> {
     let mut twins = BTreeMap::new();
     let mut pins = Vec::new();
     for (id, platform) in &scan.platforms {
-        let driver = format!("{:?} {} {}", id.library(), platform.name.as_str(), platform.version);
-        let driver = xxh3_64(driver.as_bytes());
+        let library = id.library().unwrap_or_default();
+        let library = library.as_os_str().as_encoded_bytes();
+        let driver =
+            hash(0, &[library, platform.name.as_str().as_bytes(), platform.version.as_bytes()]);
         while let Some(device) = devices.next_if(|device| device.platform.number == platform.number)
         {
-            let identity = format!("{} {:?} {:?}", device.name.as_str(), device.uuid, device.pci);
-            let identity = xxh3_64_with_seed(identity.as_bytes(), driver);
+            let uuid = device.uuid.map_or(0, |uuid| uuid.0).to_le_bytes();
+            let pci = device.pci.map_or(0, PciAddress::as_number).to_le_bytes();
+            let identity = hash(driver, &[device.name.as_str().as_bytes(), &uuid, &pci]);
             // Only their order tells identical devices apart.
-            let earlier_twins = twins.entry(identity).or_insert(0);
-            pins.push(identity.wrapping_add(*earlier_twins));
-            *earlier_twins += 1;
+            let earlier_twins = twins.get(&identity).copied().unwrap_or(0usize);
+            twins.insert(identity, earlier_twins + 1);
+            pins.push(identity.wrapping_add(earlier_twins as Pin));
         }
     }
     pins
+}
+
+fn hash(seed: u64, parts: &[&[u8]]) -> u64 {
+    parts.iter().fold(seed, |seed, part| xxh64(part, seed))
 }
 
 /// The value of `OPENCL_TARGET_VISIBLE` that shows just these devices, in this order.

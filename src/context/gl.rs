@@ -12,20 +12,17 @@ pub fn gl_context(matches: &[Found]) -> Result<(Context, Found), Failure> {
         Failure::new(Code::INVALID_GL_SHAREGROUP, "no OpenGL context is current on this thread")
     })?;
     let scan = search::scan()?;
-    let mut facts: Vec<_> = scan.handles.iter().zip(scan.inventory.devices()).collect();
-    facts.sort_unstable_by_key(|(found, _)| found.device);
-    let facts_of = |found: Found| {
-        let place = facts.binary_search_by_key(&found.device, |(known, _)| known.device).ok()?;
-        Some((found, facts[place].1))
+    let with_facts = |found: Found| {
+        let place = scan.handles.iter().position(|&known| known == found)?;
+        Some((found, &scan.inventory.devices()[place]))
     };
 
     let driving = driving_devices(&scan, &gl);
-    let matching = || matches.iter().copied().filter_map(facts_of);
-    let candidates: Vec<(Found, &Device)> = if driving.is_empty() {
-        matching().filter(|(_, device)| device.shares_with_gl()).collect()
-    } else {
-        matching().filter(|(found, _)| driving.contains(found)).collect()
-    };
+    let candidates = matches
+        .iter()
+        .filter(|found| driving.is_empty() || driving.contains(found))
+        .filter_map(|&found| with_facts(found))
+        .filter(|(_, device)| device.shares_with_gl());
 
     let mut refusals = Vec::new();
     for (found, device) in candidates {
@@ -39,7 +36,7 @@ pub fn gl_context(matches: &[Found]) -> Result<(Context, Found), Failure> {
     Err(if let Some(&(code, _)) = refusals.first() {
         let refusals = joined(refusals.iter().map(|(_, refusal)| refusal), "; ");
         Failure::new(code, format!("{NO_SHARING}: {refusals}"))
-    } else if let Some((_, device)) = driving.into_iter().find_map(facts_of) {
+    } else if let Some((_, device)) = driving.into_iter().find_map(with_facts) {
         let reason = format!("OpenGL runs on {}, which the target excludes", device.mention());
         Failure::new(Code::DEVICE_NOT_FOUND, reason)
     } else {

@@ -23,6 +23,13 @@ pub struct PciAddress {
     pub function: u32,
 }
 
+impl PciAddress {
+    pub fn as_number(self) -> u128 {
+        let fields = [self.domain, self.bus, self.device, self.function];
+        fields.into_iter().fold(0, |number, field| number << 32 | u128::from(field))
+    }
+}
+
 /// As lspci prints it, leaving out domain 0 unless the format is `{:#}`.
 impl fmt::Display for PciAddress {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {

@@ -95,12 +95,14 @@ impl Device {
     }
 
     pub fn memory_size(&self) -> Option<String> {
-        const MIB: f64 = (1 << 20) as f64;
-        let mebibytes = self.memory? as f64 / MIB;
-        Some(if mebibytes < 1023.5 {
-            format!("{mebibytes:.0} MiB")
+        // Whole numbers: printing a float would add 20 KB to the library.
+        let rounded = |scaled: u128, unit: u128| (scaled + unit / 2) / unit;
+        let bytes = u128::from(self.memory?);
+        let (mebibytes, tenths) = (rounded(bytes, 1 << 20), rounded(bytes * 10, 1 << 30));
+        Some(if mebibytes < 1024 {
+            format!("{mebibytes} MiB")
         } else {
-            format!("{:.1} GiB", mebibytes / 1024.0)
+            format!("{}.{} GiB", tenths / 10, tenths % 10)
         })
     }
 

@@ -18,19 +18,6 @@ use super::view::View;
 use crate::guard::{guard, tell};
 use crate::opencl::{Code, ContextNotify, DeviceId, Dispatch, gl_devices, reply};
 
-pub const fn table<const SLOT: usize>() -> Dispatch {
-    Dispatch {
-        get_platform_ids: Some(get_platform_ids::<SLOT>),
-        get_platform_info: Some(get_platform_info::<SLOT>),
-        get_device_ids: Some(get_device_ids::<SLOT>),
-        create_context_from_type: Some(create_context_from_type::<SLOT>),
-        get_address: Some(get_address::<SLOT>),
-        get_gl_context_info: Some(get_gl_context_info::<SLOT>),
-        get_address_for_platform: Some(get_address_for_platform::<SLOT>),
-        ..Dispatch::EMPTY
-    }
-}
-
 /// Runs a hook's body with the next table and the view, which is `None` for a call to pass on.
 fn hook<T>(
     slot: usize,
@@ -61,12 +48,14 @@ fn check_outputs(room: cl_uint, out: *mut *mut c_void, count: *mut cl_uint) -> R
     if is_valid { Ok(()) } else { Err(Code::INVALID_VALUE) }
 }
 
-unsafe extern "system" fn get_platform_ids<const SLOT: usize>(
+#[inline(never)]
+pub unsafe fn get_platform_ids(
+    slot: usize,
     room: cl_uint,
     out: *mut cl_platform_id,
     count: *mut cl_uint,
 ) -> cl_int {
-    Code::status(&hook(SLOT, |next, view| {
+    Code::status(&hook(slot, |next, view| {
         let Some(view) = view else {
             // SAFETY: the caller's arguments, unchanged.
             return Code::check(unsafe { entry(next.get_platform_ids)?(room, out, count) });
@@ -78,28 +67,32 @@ unsafe extern "system" fn get_platform_ids<const SLOT: usize>(
     }))
 }
 
-unsafe extern "system" fn get_platform_info<const SLOT: usize>(
+#[inline(never)]
+pub unsafe fn get_platform_info(
+    slot: usize,
     platform: cl_platform_id,
     name: cl_uint,
     room: usize,
     value: *mut c_void,
     size: *mut usize,
 ) -> cl_int {
-    Code::status(&hook(SLOT, |next, view| {
+    Code::status(&hook(slot, |next, view| {
         let platform = visible(view, platform)?;
         // SAFETY: the caller's arguments, with a live platform.
         Code::check(unsafe { entry(next.get_platform_info)?(platform, name, room, value, size) })
     }))
 }
 
-unsafe extern "system" fn get_device_ids<const SLOT: usize>(
+#[inline(never)]
+pub unsafe fn get_device_ids(
+    slot: usize,
     platform: cl_platform_id,
     types: cl_device_type,
     room: cl_uint,
     out: *mut cl_device_id,
     count: *mut cl_uint,
 ) -> cl_int {
-    Code::status(&hook(SLOT, |next, view| {
+    Code::status(&hook(slot, |next, view| {
         let Some(view) = view else {
             let next = entry(next.get_device_ids)?;
             // SAFETY: the caller's arguments, unchanged.
@@ -115,14 +108,16 @@ unsafe extern "system" fn get_device_ids<const SLOT: usize>(
     }))
 }
 
-unsafe extern "system" fn create_context_from_type<const SLOT: usize>(
+#[inline(never)]
+pub unsafe fn create_context_from_type(
+    slot: usize,
     properties: *const cl_context_properties,
     types: cl_device_type,
     notify: ContextNotify,
     user_data: *mut c_void,
     status: *mut cl_int,
 ) -> cl_context {
-    let context = hook(SLOT, |next, view| {
+    let context = hook(slot, |next, view| {
         let Some(view) = view else {
             let next = entry(next.create_context_from_type)?;
             // SAFETY: the caller's arguments, unchanged.
@@ -147,14 +142,16 @@ unsafe extern "system" fn create_context_from_type<const SLOT: usize>(
     })
 }
 
-unsafe extern "system" fn get_gl_context_info<const SLOT: usize>(
+#[inline(never)]
+pub unsafe fn get_gl_context_info(
+    slot: usize,
     properties: *const cl_context_properties,
     name: cl_uint,
     room: usize,
     value: *mut c_void,
     size: *mut usize,
 ) -> cl_int {
-    Code::status(&hook(SLOT, |next, view| {
+    Code::status(&hook(slot, |next, view| {
         // SAFETY: the caller's property list.
         visible(view, named_platform(&unsafe { pairs(properties) }))?;
         // SAFETY: as above.
@@ -166,21 +163,24 @@ unsafe extern "system" fn get_gl_context_info<const SLOT: usize>(
     }))
 }
 
-unsafe extern "system" fn get_address<const SLOT: usize>(name: *const c_char) -> *mut c_void {
+#[inline(never)]
+pub unsafe fn get_address(slot: usize, name: *const c_char) -> *mut c_void {
     // Loaders look functions up while they start, so this must not need the view.
-    let next = Instance::at(SLOT).and_then(|instance| instance.next.get_address);
+    let next = Instance::at(slot).and_then(|instance| instance.next.get_address);
     // SAFETY: the caller's name.
-    next.map_or(null_mut(), |next| unsafe { hooked::<SLOT>(name, next(name)) })
+    next.map_or(null_mut(), |next| unsafe { hooked(slot, name, next(name)) })
 }
 
-unsafe extern "system" fn get_address_for_platform<const SLOT: usize>(
+#[inline(never)]
+pub unsafe fn get_address_for_platform(
+    slot: usize,
     platform: cl_platform_id,
     name: *const c_char,
 ) -> *mut c_void {
-    let address = hook(SLOT, |next, view| {
+    let address = hook(slot, |next, view| {
         let (next, platform) = (entry(next.get_address_for_platform)?, visible(view, platform)?);
         // SAFETY: a live platform and the caller's name.
-        Ok(unsafe { hooked::<SLOT>(name, next(platform, name)) })
+        Ok(unsafe { hooked(slot, name, next(platform, name)) })
     });
     address.unwrap_or(null_mut())
 }
@@ -189,10 +189,11 @@ unsafe extern "system" fn get_address_for_platform<const SLOT: usize>(
 ///
 /// # Safety
 /// `name` is a C string, unless `address` is NULL.
-unsafe fn hooked<const SLOT: usize>(name: *const c_char, address: *mut c_void) -> *mut c_void {
+unsafe fn hooked(slot: usize, name: *const c_char, address: *mut c_void) -> *mut c_void {
     // SAFETY: the caller's promise.
     if !address.is_null() && unsafe { CStr::from_ptr(name) } == c"clGetGLContextInfoKHR" {
-        return get_gl_context_info::<SLOT> as *mut c_void;
+        let ours = Instance::at(slot).and_then(|instance| instance.hooks.get_gl_context_info);
+        return ours.map_or(null_mut(), |ours| ours as *mut c_void);
     }
     address
 }

@@ -1,33 +1,21 @@
-//! The layer's state for one loader. A process can hold several loaders (Python wheels bundle
-//! their own), and a hook gets no context, so each loader gets its own copy of the hooks.
+//! The layer's state for one loader.
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use super::hooks;
+use super::tables::{LOADERS, table};
 use super::view::View;
 use crate::guard::{guard, tell};
 use crate::opencl::{Api, Dispatch};
 use crate::target::VISIBLE_VARIABLE;
 
-const LOADERS: usize = 8;
-
 static INSTANCES: [OnceLock<Box<Instance>>; LOADERS] = [const { OnceLock::new() }; LOADERS];
-static TABLES: [Dispatch; LOADERS] = [
-    hooks::table::<0>(),
-    hooks::table::<1>(),
-    hooks::table::<2>(),
-    hooks::table::<3>(),
-    hooks::table::<4>(),
-    hooks::table::<5>(),
-    hooks::table::<6>(),
-    hooks::table::<7>(),
-];
 
 pub struct Instance {
     /// The only way to call OpenCL from a hook: an exported function would come back to us.
     pub next: Dispatch,
+    pub hooks: Dispatch,
     api: Api,
     target: Vec<u8>,
     view: OnceLock<View>,
@@ -44,15 +32,15 @@ pub fn attach(next: Dispatch, target: Vec<u8>) -> &'static Dispatch {
     if slot >= LOADERS {
         return hide_everything(&format!("the layer serves at most {LOADERS} loaders"));
     }
-    INSTANCES[slot].get_or_init(|| Box::new(Instance { next, api, target, view: OnceLock::new() }));
-    &TABLES[slot]
+    let instance = Instance { next, hooks: table(slot), api, target, view: OnceLock::new() };
+    &INSTANCES[slot].get_or_init(|| Box::new(instance)).hooks
 }
 
 /// Gives hooks with no instance behind them, which show no device.
 pub fn hide_everything(reason: &str) -> &'static Dispatch {
-    static UNATTACHED: Dispatch = hooks::table::<LOADERS>();
+    static UNATTACHED: OnceLock<Dispatch> = OnceLock::new();
     explain_hiding(reason);
-    &UNATTACHED
+    UNATTACHED.get_or_init(|| table(LOADERS))
 }
 
 fn explain_hiding(reason: &str) {

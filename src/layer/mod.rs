@@ -5,6 +5,7 @@
 
 mod hooks;
 mod instance;
+mod tables;
 mod view;
 
 use std::ffi::c_void;

@@ -1,7 +1,6 @@
 //! What the drivers have said so far. Each answer is asked for once, when first needed. A
 //! failure is never kept, so that a passing fault does not hide a device for good.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{DriverFailure, Extent, Found, Selection};
@@ -163,7 +162,6 @@ fn unlisted_devices(
     }
     // Some drivers reject the type outright, and then have no such device.
     let mut custom = api.devices(id, cl_sys::CL_DEVICE_TYPE_CUSTOM).unwrap_or_default();
-    let listed: BTreeSet<_> = listed.iter().collect();
     custom.retain(|device| !listed.contains(device));
     custom
 }

@@ -1,20 +1,17 @@
 //! One card counts once, however many drivers offer it.
 
+use super::rank::sort;
 use crate::device::{Device, Origin};
 
 /// Pairs each duplicate among `best_first` with the device that is kept for its card.
 pub(super) fn find_duplicates(devices: &[Device], best_first: &[usize]) -> Vec<(usize, usize)> {
     let mut preferred = best_first.to_vec();
-    preferred.sort_by_key(|&place| devices[place].platform.origin);
+    sort(&mut preferred, &|a, b| devices[a].platform.origin.cmp(&devices[b].platform.origin));
     let members: Vec<&Device> = preferred.iter().map(|&place| &devices[place]).collect();
 
     let mut cards = Cards((0..members.len()).collect());
     cards.join_equal(&keyed(&members, |device| Some(device.uuid?.0)));
-    cards.join_equal(&keyed(&members, |device| {
-        let pci = device.pci?;
-        let fields = [pci.domain, pci.bus, pci.device, pci.function];
-        Some(fields.into_iter().fold(0, |key, field| key << 32 | u128::from(field)))
-    }));
+    cards.join_equal(&keyed(&members, |device| Some(device.pci?.as_number())));
 
     let native_gpus = keyed(&members, |device| {
         gpu_vendor(device).filter(|_| device.platform.origin != Origin::StandIn)
@@ -44,13 +41,10 @@ fn gpu_vendor(device: &Device) -> Option<u128> {
 
 /// The members that have a key, sorted by it.
 fn keyed(members: &[&Device], key: fn(&Device) -> Option<u128>) -> Vec<(u128, usize)> {
-    let mut keyed: Vec<_> = members
-        .iter()
-        .enumerate()
-        .filter_map(|(member, device)| Some((key(device)?, member)))
-        .collect();
-    keyed.sort_unstable();
-    keyed
+    let keys: Vec<_> = members.iter().map(|device| key(device)).collect();
+    let mut order: Vec<_> = (0..keys.len()).collect();
+    sort(&mut order, &|a, b| keys[a].cmp(&keys[b]));
+    order.into_iter().filter_map(|member| Some((keys[member]?, member))).collect()
 }
 
 /// Disjoint sets of members. One driver may know a card's UUID, another its address, and a

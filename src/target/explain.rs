@@ -106,7 +106,7 @@ pub fn explain_no_match(text: &[u8], target: &Target, inventory: &Inventory) -> 
                 *near |= is_near_miss(verdict);
             }
         }
-        shown.sort_by_key(|&place| !near[place]);
+        rank::sort(&mut shown, &|a, b| near[b].cmp(&near[a]));
     }
     let reasons = reasons(target, inventory);
     for &place in shown.iter().take(MOST_DEVICES) {

@@ -58,3 +58,9 @@ pub fn ties(a: &Device, b: &Device) -> bool {
 pub(super) fn why_lower(better: &Device, worse: &Device) -> &'static str {
     first_difference(better, worse).map_or("alike, but listed later", |(reason, _)| reason)
 }
+
+/// A stable sort, compiled once: each copy of the standard one adds 5 KB to the library.
+#[inline(never)]
+pub(super) fn sort(places: &mut [usize], compare: &dyn Fn(usize, usize) -> Ordering) {
+    places.sort_by(|&a, &b| compare(a, b));
+}
