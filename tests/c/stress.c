@@ -58,7 +58,7 @@ static void repeat(long calls) {
     rounds(0, 200);
     size_t before = mallinfo2().uordblks;
     rounds(200, calls / 5);
-    CHECK(mallinfo2().uordblks <= before + 4096);
+    CHECK(mallinfo2().uordblks <= before + 1024);
 }
 
 static void at_exit(void) {

@@ -8,6 +8,7 @@ int main() {
     namespace compute = boost::compute;
     compute::vector<int> numbers(10);
     compute::iota(numbers.begin(), numbers.end(), 33);
+    compute::system::finish();
     std::cout << compute::system::device_count() << ' ' << int(numbers.back()) << ' '
               << compute::system::default_device().name() << '\n';
 }

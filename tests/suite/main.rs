@@ -1,1 +1,23 @@
+//! The product, tested from C through the system's ICD loader. `make setup test` installs what
+//! these tests need; without it they fail.
 
+#[path = "../support/mod.rs"]
+mod support;
+
+mod broken_drivers;
+mod cache;
+mod context;
+mod examples;
+mod faults;
+mod gl;
+mod header;
+mod launch;
+mod layer;
+mod list;
+mod original;
+mod properties;
+mod queries;
+mod real_programs;
+mod robustness;
+mod shell;
+mod which;

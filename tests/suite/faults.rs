@@ -1,0 +1,109 @@
+//! Fails each OpenCL call that the library makes, one at a time.
+
+use serde_json::json;
+
+use crate::robustness::under_valgrind;
+use crate::support::fake::{self, device, of, platform};
+use crate::support::sandbox::{Ran, Sandbox, probe_arguments};
+
+/// Calls `check` with each run and the call that failed in it, and checks that nothing leaks.
+fn for_each_failure(mut sandbox: Sandbox, steps: &[&str], check: impl Fn(&Ran, &str)) {
+    sandbox.set("FAKE_FAIL_NTH", "0");
+    let mut checked_memory = Vec::new();
+    for nth in 1.. {
+        let arm = format!("set FAKE_FAIL_NTH={nth}");
+        let steps = [&["quiet", "start-loader", &arm], steps].concat();
+        let ran = sandbox.probe(&steps);
+        let log = sandbox.take_log();
+        for object in ["context", "program"] {
+            let count = |verb| log.matches(&format!("{verb} {object}")).count();
+            assert_eq!(count("made"), count("released"), "{log}");
+        }
+        let Some(failed) = log.lines().find_map(|line| line.strip_prefix("failed ")) else {
+            return assert!(nth > 4);
+        };
+        check(&ran, failed);
+
+        let call = failed.split(' ').next().unwrap().to_owned();
+        if ran.status.success() && !checked_memory.contains(&call) {
+            under_valgrind(&sandbox, "tests/c/probe.c", &probe_arguments(&steps)).exits(0);
+            sandbox.take_log();
+            checked_memory.push(call);
+        }
+    }
+}
+
+#[test]
+fn a_plain_target_warns_or_aborts() {
+    for_each_failure(Sandbox::named("h100-behind-pocl"), &["str CUDA"], |ran, failed| {
+        ran.complains(&format!(
+            "{} failed with CL_OUT_OF_RESOURCES",
+            failed.split(' ').next().unwrap()
+        ));
+        if ran.err.contains("Portable Computing Language") {
+            assert_eq!(ran.complains("warning").lines(), ["found"]);
+        } else {
+            assert_eq!(ran.prints("internal error").prints("NVIDIA CUDA").status.code(), None);
+        }
+    });
+}
+
+#[test]
+fn a_query_fails_only_for_a_device_list() {
+    let steps = ["find name=H100", "error", "describe 99", "version"];
+    for_each_failure(Sandbox::named("h100-behind-pocl"), &steps, |ran, failed| {
+        let lines = ran.quietly();
+        let is_device_list = failed == "clGetDeviceIDs 0xffffffff";
+        assert_eq!(
+            ran.out.contains("failed with CL_OUT_OF_RESOURCES"),
+            is_device_list,
+            "{failed}: {ran:?}"
+        );
+        match lines[0] {
+            "found" => assert!(["300", "0"].contains(lines.last().unwrap())),
+            "CL_OUT_OF_RESOURCES none" => assert!(is_device_list),
+            other => {
+                assert_eq!((other, failed), ("CL_DEVICE_NOT_FOUND none", "clGetDeviceInfo 0x102b"))
+            }
+        }
+    });
+}
+
+#[test]
+fn a_context_and_a_build_give_the_drivers_code_and_leak_nothing() {
+    let machine = of(&[platform("One", &[device("GPU", "gpu", json!({"build_log": "the log"}))])]);
+    let steps = ["context fake", "build fine", "build #error", "error"];
+    for_each_failure(Sandbox::playing(&machine), &steps, |ran, failed| {
+        let results = &ran.quietly()[..3];
+        let (refused, unbuilt) = ("CL_OUT_OF_RESOURCES none", "CL_BUILD_PROGRAM_FAILURE none");
+        if results[0] == refused {
+            assert_eq!(results[1..], ["CL_INVALID_VALUE none"; 2]);
+        } else if failed.starts_with("clCreateProgram") || failed.starts_with("clBuildProgram") {
+            assert!(
+                results == ["found", refused, unbuilt] || results == ["found", "built", refused]
+            );
+        } else {
+            assert_eq!(results, ["found", "built", unbuilt]);
+            ran.prints(if failed.starts_with("clGetDeviceInfo") {
+                "the log"
+            } else {
+                "CL_OUT_OF_RESOURCES"
+            });
+        }
+    });
+}
+
+#[test]
+fn the_layer_shows_the_match_or_nothing() {
+    let mut sandbox = Sandbox::playing(&fake::machine("h100-behind-pocl"));
+    sandbox
+        .set("OPENCL_LAYERS", crate::support::toolchain::LIBRARY)
+        .set("OPENCL_TARGET_VISIBLE", "name=H100");
+    for nth in 1.. {
+        let ran = sandbox.set("FAKE_FAIL_NTH", nth.to_string()).run_c("tests/c/unmodified.c", &[]);
+        assert!(!ran.exits(0).out.contains("skylake"), "{ran:?}");
+        if !sandbox.take_log().contains("failed") {
+            return assert_eq!(ran.quietly(), ["NVIDIA CUDA: [NVIDIA H100 80GB HBM3]"]);
+        }
+    }
+}

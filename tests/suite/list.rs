@@ -1,0 +1,120 @@
+//! `opencl-target list`, and the command line as a whole.
+
+use serde_json::json;
+
+use crate::support::fake::{self, device, of, platform};
+use crate::support::sandbox::{Sandbox, tool};
+
+#[test]
+fn the_table_is_aligned_and_names_what_is_skipped() {
+    let ran = Sandbox::named("clover-and-rocm-same-gpu").tool(&["list"]);
+    let expected = [
+        "#    TYPE  NAME                                          PLATFORM  OPENCL    MEMORY  TARGET",
+        "0:0  dgpu  Radeon RX 7900 XTX (gfx1100, LLVM 15.0.7, D…  Clover       1.1  24.0 GiB  platform=Clover",
+        "1:0  dgpu  Radeon RX 7900 XTX (gfx1100)                  AMD APP      2.0  24.0 GiB  name=7900",
+        "",
+        "0:0 is a duplicate: the same card as 1:0",
+    ];
+    assert_eq!(ran.quietly(), expected);
+    Sandbox::named("xilinx-aws-f1-unavailable")
+        .tool(&["list"])
+        .exits(0)
+        .prints("0:0 is unavailable");
+    Sandbox::named("empty-clover-first-radeon-vii")
+        .tool(&["list"])
+        .exits(0)
+        .prints("(Clover) has no devices");
+}
+
+#[test]
+fn on_every_machine_each_target_selects_its_device_and_the_table_fits() {
+    for (name, machine) in fake::machines() {
+        let sandbox = Sandbox::playing(&machine);
+        let listing = sandbox.tool(&["list", "--json"]).exits(0).json();
+        let devices = listing["devices"].as_array().unwrap();
+        let steps: Vec<_> =
+            devices.iter().flat_map(|device| ["all", device["target"].as_str().unwrap()]).collect();
+        let expected: Vec<_> = devices
+            .iter()
+            .map(|device| format!("1 {}", device["position"].as_str().unwrap()))
+            .collect();
+        assert_eq!(sandbox.run_c("tests/c/probe.c", &steps).lines(), expected, "{name}");
+
+        let table = sandbox.tool(&["list"]);
+        assert!(
+            table.lines()[..=devices.len()].iter().all(|row| row.chars().count() <= 100),
+            "{table:?}"
+        );
+    }
+}
+
+#[test]
+fn json_has_every_fact_and_a_target_narrows_it() {
+    let listing = Sandbox::named("h100-behind-pocl").tool(&["list", "type=gpu", "--json"]).json();
+    let h100 = json!({
+        "name": "NVIDIA H100 80GB HBM3", "position": "1:0", "target": "name=H100", "type": "dgpu",
+        "board_name": null, "vendor": "NVIDIA Corporation", "platform": "NVIDIA CUDA",
+        "version": "OpenCL 3.0 CUDA", "driver": null, "opencl": "3.0", "memory": 85018877624u64,
+        "units": 132, "uuid": "1c0ffee0-25fb-4e1b-8623-0123456789ab", "pci": "0000:00:06.0",
+        "available": true, "duplicate_of": null,
+    });
+    assert_eq!(listing, json!({"devices": [h100], "problems": []}));
+}
+
+#[test]
+fn statuses_tell_no_match_from_bad_usage() {
+    let sandbox = Sandbox::named("h100-behind-pocl");
+    sandbox.tool(&["list", "type=igpu"]).exits(1).complains("no device matches");
+    sandbox.tool(&["list", "tpye=gpu"]).exits(2).complains("did you mean");
+    sandbox.tool(&["lsit"]).exits(2).complains("list");
+    sandbox.tool(&["run", "type=gpu"]).exits(2).complains("PROGRAM");
+    sandbox.tool(&["--help"]).exits(0).prints("Examples:");
+    Sandbox::new().tool(&["list"]).exits(1).complains("pocl-opencl-icd");
+    assert_eq!(
+        Sandbox::new().tool(&["list", "--json"]).json(),
+        json!({"devices": [], "problems": []})
+    );
+}
+
+#[test]
+fn colour_is_only_for_a_terminal_without_no_color() {
+    let mut sandbox = Sandbox::named("h100-behind-pocl");
+    sandbox.set("TERM", "xterm").set("CLICOLOR_FORCE", "1");
+    let line = format!("{} list", tool().display());
+    let is_coloured = |sandbox: &Sandbox| {
+        sandbox.run("script", &["-qc", &line, "/dev/null"]).prints("H100").out.contains('\x1b')
+    };
+    assert!(!sandbox.tool(&["list"]).out.contains('\x1b'));
+    assert!(is_coloured(sandbox.unset("CLICOLOR_FORCE")));
+    assert!(!is_coloured(sandbox.set("NO_COLOR", "1")));
+}
+
+#[test]
+fn a_closed_pipe_is_no_error_but_a_full_disk_is() {
+    let sandbox = Sandbox::playing(&fake::many_gpus(1000));
+    assert_eq!(sandbox.shell("set -o pipefail; $TOOL list --json | head -n 1").quietly(), ["{"]);
+    sandbox.shell("$TOOL list >/dev/full").exits(3).complains("No space");
+}
+
+#[test]
+fn a_drivers_text_stays_text() {
+    let name = "A\x1b[2J\n\u{9b}\u{202e}\"$(x)";
+    let sandbox = Sandbox::playing(&of(&[
+        platform(name, &[device(name, "gpu", json!({"version": name}))]),
+        platform(name, &[]),
+    ]));
+    let as_json = sandbox.tool(&["list", "--json"]);
+    assert_eq!(as_json.json()["devices"][0]["name"], name);
+    let runs = [
+        as_json,
+        sandbox.tool(&["list"]),
+        sandbox.tool(&["which"]),
+        sandbox.tool(&["which", &format!("x{name}")]),
+        sandbox.tool(&["which", &format!("{name}=1")]),
+        sandbox.probe(&["find ", "describe 200", "set OPENCL_TARGET=absent", "env"]),
+        sandbox.run_c("c_examples/main.c", &[]),
+    ];
+    for ran in runs {
+        assert!(!(ran.out.clone() + &ran.err).contains(['\x1b', '\u{9b}', '\u{202e}']), "{ran:?}");
+    }
+}

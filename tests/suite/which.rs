@@ -1,0 +1,49 @@
+//! `opencl-target which`.
+
+use crate::support::fake;
+use crate::support::sandbox::Sandbox;
+
+#[test]
+fn it_agrees_with_every_case_of_every_machine() {
+    for (name, machine) in fake::machines() {
+        let sandbox = Sandbox::playing(&machine);
+        for (target, expected) in machine["cases"].as_object().unwrap() {
+            let answer =
+                sandbox.tool(&["which", target, "--json"]).exits(expected.is_null().into()).json();
+            assert_eq!(&answer["device"]["position"], expected, "{name}: {target}");
+        }
+    }
+}
+
+#[test]
+fn each_other_device_gets_its_reason() {
+    let sandbox = Sandbox::named("laptop-three-platforms");
+    let expected = [
+        "1:0 GeForce GTX 970M (dgpu, NVIDIA CUDA, OpenCL 1.2, 3.0 GiB)",
+        "  0:0 Intel(R) HD Graphics 5600: fails memory>=32GB (6.0 GiB); ranks below 1:0: its type ranks lower",
+        "  0:1 Intel(R) Core(TM) i7-5700HQ CPU @ 2.70GHz: fails memory>=32GB (16.0 GiB); fails type = gpu (cpu)",
+    ];
+    assert_eq!(sandbox.tool(&["which", "memory>=32GB | type = gpu"]).quietly()[..3], expected);
+    sandbox.tool(&["which", "type=cpu"]).prints("ranks below 0:1: an older OpenCL version");
+    sandbox.tool(&["which", "type=gpu,index=1"]).prints("970M: is index 0, not 1");
+    sandbox
+        .tool(&["which", "OpenCL 2"])
+        .prints("matches, but is listed later")
+        .prints("its version is \"OpenCL 1.2 CUDA\"");
+    assert_eq!(
+        sandbox.tool(&["which", "type=gpu", "--json"]).json()["others"][1]["reason"],
+        "fails type=gpu (cpu)"
+    );
+}
+
+#[test]
+fn it_defaults_to_the_variable_and_else_shows_the_first_and_the_best() {
+    let mut sandbox = Sandbox::named("h100-behind-pocl");
+    let both = sandbox.tool(&["which"]);
+    assert!(
+        both.quietly()[1].starts_with("0:0 cpu") && both.quietly()[4].starts_with("1:0 NVIDIA")
+    );
+    let both = sandbox.tool(&["which", "--json"]).json();
+    assert_eq!([&both["first"]["position"], &both["device"]["position"]], ["0:0", "1:0"]);
+    assert!(sandbox.set("OPENCL_TARGET", "PoCL").tool(&["which"]).out.starts_with("0:0 cpu"));
+}

@@ -1,0 +1,5 @@
+//! What the tests and the benchmarks share.
+
+pub mod fake;
+pub mod sandbox;
+pub mod toolchain;
