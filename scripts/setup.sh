@@ -18,7 +18,7 @@ for goal in "$@"; do
     case $goal in
     test) add "$suite" ;;
     lint) add "shellcheck python3-flake8 python3-mypy" ;;
-    bench | bench-programs) add "g++ libboost-dev clinfo" ;;
+    bench | bench-programs) add "g++ libboost-dev clinfo time" ;;
     test-packages) add "cmake pkg-config git clinfo man-db" ;;
     test-systems) add "wine wine64 gcc-mingw-w64-x86-64 qemu-user gcc-aarch64-linux-gnu
         libc6-dev-arm64-cross" ;;
