@@ -22,7 +22,7 @@ use crate::context::Failure;
 use crate::guard::guard;
 use crate::opencl::Code;
 use crate::search::Found;
-use crate::target::{BEST, TARGET_VARIABLE};
+use crate::target::BEST;
 
 /// # Safety
 /// `text` is NULL or a C string that outlives the result.
@@ -31,19 +31,33 @@ unsafe fn c_string<'a>(text: *const c_char) -> Option<&'a CStr> {
     (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) })
 }
 
-fn environment_target() -> Vec<u8> {
-    std::env::var_os(TARGET_VARIABLE).unwrap_or_default().into_encoded_bytes()
+/// # Safety
+/// The environment does not change while the result is in use, as for any `getenv`.
+unsafe fn environment_target<'a>() -> Cow<'a, [u8]> {
+    // The standard library's lock and copy would double the time of a repeated call.
+    #[cfg(unix)]
+    // SAFETY: the name is a C string, and so is any value.
+    return unsafe { c_string(libc::getenv(c"OPENCL_TARGET".as_ptr())) }
+        .map_or(&[][..], CStr::to_bytes)
+        .into();
+    // Windows programs may have another C runtime than ours, with its own copy of the environment.
+    #[cfg(not(unix))]
+    return std::env::var_os(crate::target::TARGET_VARIABLE)
+        .unwrap_or_default()
+        .into_encoded_bytes()
+        .into();
 }
 
 /// A target as the further functions read it.
 ///
 /// # Safety
-/// As [`c_string`].
+/// As [`c_string`] and [`environment_target`].
 unsafe fn target_or_default<'a>(target: *const c_char) -> Cow<'a, [u8]> {
     // SAFETY: the caller's promise.
     let text = match unsafe { c_string(target) } {
         Some(text) => Cow::Borrowed(text.to_bytes()),
-        None => Cow::Owned(environment_target()),
+        // SAFETY: as above.
+        None => unsafe { environment_target() },
     };
     if text.is_empty() { Cow::Borrowed(BEST.as_bytes()) } else { text }
 }

@@ -41,7 +41,8 @@ pub unsafe extern "C" fn opencl_target_env(
     device_id: *mut cl_device_id,
 ) {
     let select = || {
-        let target = environment_target();
+        // SAFETY: C programs may not change the environment beside a call that reads it.
+        let target = unsafe { environment_target() };
         select(&target, !target.is_empty())
     };
     let found = guard(select, |bug| internal_error(&bug));

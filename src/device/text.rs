@@ -3,6 +3,8 @@
 //! Both sides are folded to one form in which the edges of words and numbers are marked, so
 //! that every rule is one substring search, linear even in a huge string.
 
+use std::sync::OnceLock;
+
 const WORD_START: char = '\u{1}';
 const NUMBER_START: char = '\u{2}';
 const NUMBER_END: char = '\u{3}';
@@ -13,14 +15,15 @@ const TRADEMARKS: [&str; 4] = ["(r)", "(tm)", "®", "™"];
 #[cfg_attr(feature = "command", derive(serde::Serialize, serde::Deserialize))]
 pub struct Text {
     trimmed: String,
-    folded: String,
+    /// Folded only when a query looks into it, which most strings never see.
+    #[cfg_attr(feature = "command", serde(skip))]
+    folded: OnceLock<String>,
 }
 
 impl Text {
     pub fn new(bytes: &[u8]) -> Self {
         let trimmed = String::from_utf8_lossy(bytes).trim().to_owned();
-        let folded = fold(&trimmed);
-        Self { trimmed, folded }
+        Self { trimmed, folded: OnceLock::new() }
     }
 
     pub fn as_str(&self) -> &str {
@@ -28,7 +31,7 @@ impl Text {
     }
 
     pub fn contains(&self, pattern: &Pattern) -> bool {
-        self.folded.contains(&pattern.0)
+        self.folded.get_or_init(|| fold(&self.trimmed)).contains(&pattern.0)
     }
 
     pub(super) fn mentions_any(&self, lower_case_names: &[&str]) -> bool {

@@ -50,6 +50,16 @@ fn whatever_could_change_the_answer_causes_a_new_survey() {
 }
 
 #[test]
+fn an_expired_inventory_is_surveyed_again_but_not_rehearsed_again() {
+    let sandbox = three_drivers();
+    surveys(&sandbox, "");
+    let script =
+        "touch -d '1 hour ago' .cache/opencl-target/inventory-*; $TOOL run type=gpu -- true";
+    sandbox.shell(script).exits(0);
+    assert_eq!(sandbox.take_log().matches("loaded").count(), 3);
+}
+
+#[test]
 fn no_match_and_fallbacks_never_come_from_memory() {
     let sandbox = three_drivers();
     assert_eq!(sandbox.shell("$TOOL run 'name=D|type=cpu' -- $SHOW").quietly(), ["Host: [CPU]"]);

@@ -37,9 +37,12 @@ impl Cache {
         Self { place, entry: None, opened: SystemTime::now() }
     }
 
+    /// The remembered survey, unless it has expired.
     pub fn recall(&mut self) -> Option<Report> {
         self.entry = self.place.as_ref()?.read();
-        self.entry.as_ref().map(|(entry, _)| entry.report.clone())
+        let (entry, surveyed) = self.entry.as_ref()?;
+        // A time in the future is not fresh: the clock was set back.
+        surveyed.elapsed().is_ok_and(|age| age < LIFETIME).then(|| entry.report.clone())
     }
 
     /// Replaces what was remembered. A survey in which a driver failed replaces it with nothing.
@@ -58,7 +61,7 @@ impl Cache {
             report: report.clone(),
             proofs: Vec::new(),
         };
-        // A fallback is surveyed at every launch, but need not be rehearsed at every one.
+        // When a new survey finds all as it was, the plans need no new rehearsal.
         if let Some((earlier, _)) = earlier.filter(|(earlier, _)| earlier.agrees_with(&entry)) {
             entry.proofs = earlier.proofs;
         }
@@ -91,7 +94,7 @@ impl Place {
 
     fn read(&self) -> Option<(Entry, SystemTime)> {
         let file = self.file();
-        let surveyed = fs::metadata(&file).ok()?.modified().ok().filter(|&time| is_fresh(time))?;
+        let surveyed = fs::metadata(&file).ok()?.modified().ok()?;
         let entry = Entry::decode(&private::read(&file)?)?;
         let holds = entry.circumstances == self.circumstances
             && entry.libraries == fingerprint::of_files(&entry.report.libraries);
@@ -106,18 +109,12 @@ impl Place {
     }
 
     fn prune(&self) {
-        for (prefix, most) in [(PREFIX, MOST_ENTRIES), (private::TEMPORARY_PREFIX, usize::MAX)] {
-            for (newer, (time, path)) in private::by_age(&self.root, prefix).into_iter().enumerate()
-            {
-                if newer >= most || time.elapsed().is_ok_and(|age| age > LIFETIME) {
-                    let _ = private::remove(&path);
-                }
-            }
+        let surplus = private::by_age(&self.root, PREFIX).into_iter().skip(MOST_ENTRIES);
+        let abandoned = private::by_age(&self.root, private::TEMPORARY_PREFIX)
+            .into_iter()
+            .filter(|(written, _)| written.elapsed().is_ok_and(|age| age > LIFETIME));
+        for (_, path) in surplus.chain(abandoned) {
+            let _ = private::remove(&path);
         }
     }
-}
-
-/// A time in the future is not fresh: the clock was set back.
-fn is_fresh(time: SystemTime) -> bool {
-    time.elapsed().is_ok_and(|age| age < LIFETIME)
 }

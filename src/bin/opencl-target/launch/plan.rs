@@ -58,6 +58,7 @@ impl<'a> Plan<'a> {
                 .map_err(|error| {
                     Failure::System("make a private folder for the driver list", error)
                 })?;
+            folder::note_use(&folder);
             let layer = installed.unwrap_or_else(|| folder.join(LIBRARY_NAME));
             let mut candidates = self.candidates(environment, &folder, &layer);
             let proof = |settings: &Vec<Setting>| fingerprint::of_plan(settings, &layer);
@@ -66,7 +67,6 @@ impl<'a> Plan<'a> {
             {
                 return Ok(candidates.swap_remove(proven));
             }
-            folder::note_use(&folder);
             for settings in candidates {
                 match self.judge(surveyor.rehearse(&environment.with(&settings))?) {
                     Ok(()) => {
