@@ -75,7 +75,21 @@ impl Api {
     }
 
     pub fn loader_is_ocl_icd() -> bool {
-        !Self::loader_extension(c"clGetICDLoaderInfoOCLICD").is_null()
+        type GetLoaderInfo =
+            unsafe extern "system" fn(cl_uint, usize, *mut c_void, *mut usize) -> cl_int;
+        const LOADER_VENDOR: cl_uint = 4;
+        // Khronos's newer loaders have this function too.
+        let address = Self::loader_extension(c"clGetICDLoaderInfoOCLICD");
+        // SAFETY: `cl_loader_info` gives the function this type, and `Info` passes a buffer with
+        // its true length.
+        let vendor = unsafe {
+            std::mem::transmute::<*mut c_void, Option<GetLoaderInfo>>(address).and_then(|ask| {
+                Info(|name, room, value, size| ask(name, room, value, size))
+                    .text(LOADER_VENDOR)
+                    .ok()
+            })
+        };
+        vendor.is_some_and(|vendor| vendor.starts_with(b"OCL Icd"))
     }
 
     /// Having no driver is not an error.

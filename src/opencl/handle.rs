@@ -33,18 +33,19 @@ handle!(PlatformId);
 handle!(DeviceId);
 
 impl PlatformId {
-    /// The library that holds this platform's dispatch table: its driver.
+    /// The library that answers this platform's `clGetPlatformInfo`: its driver. The dispatch
+    /// table's own address would not do, since NVIDIA's lies on the heap.
     #[cfg(unix)]
     pub fn library(self) -> Option<PathBuf> {
         use std::ffi::{CStr, OsStr};
         use std::os::unix::ffi::OsStrExt;
 
-        // SAFETY: under an ICD loader a handle points to its table's address; dladdr only
-        // compares that address, and on success names a loaded file with a C string.
+        // SAFETY: under an ICD loader a handle starts with its table's address. dladdr only
+        // compares the entry, and on success names a loaded file with a C string.
         let name = unsafe {
             let mut found = std::mem::zeroed::<libc::Dl_info>();
-            let table = *self.raw().cast::<*const c_void>();
-            if libc::dladdr(table, &mut found) == 0 || found.dli_fname.is_null() {
+            let table = *self.raw().cast::<*const *const c_void>();
+            if libc::dladdr(*table.add(1), &mut found) == 0 || found.dli_fname.is_null() {
                 return None;
             }
             CStr::from_ptr(found.dli_fname)

@@ -277,16 +277,17 @@ static cl_icd_dispatch old_table = {
     .clGetExtensionFunctionAddress = get_address,
     .clGetGLContextInfoKHR = get_gl_context_info,
 };
-static cl_icd_dispatch new_table;
+/* On the heap, as NVIDIA's is. */
+static cl_icd_dispatch *new_table;
 
 __attribute__((constructor)) static void start(void) {
-    new_table = old_table;
-    new_table.clRetainDevice = new_table.clReleaseDevice = keep_device;
-    new_table.clGetExtensionFunctionAddressForPlatform = get_address_for_platform;
+    new_table = memcpy(malloc(sizeof old_table), &old_table, sizeof old_table);
+    new_table->clRetainDevice = new_table->clReleaseDevice = keep_device;
+    new_table->clGetExtensionFunctionAddressForPlatform = get_address_for_platform;
 
     read_machine();
     for (struct object *platform = driver.next; platform != NULL; platform = platform->next) {
-        platform->dispatch = platform->version < 120 ? &old_table : &new_table;
+        platform->dispatch = platform->version < 120 ? &old_table : new_table;
         for (struct object *device = platform->devices; device != NULL; device = device->next) {
             device->dispatch = platform->dispatch;
         }

@@ -71,6 +71,8 @@ static cl_int act(const struct fault *fault) {
             _exit(0);
         }
         log_line("process %d", helper);
+    } else if (strcmp(fault->action, "spoil-env") == 0) {
+        unsetenv("OCL_ICD_VENDORS");
     } else if (strcmp(fault->action, "callback") == 0) {
         call_back_into_the_loader();
     }

@@ -144,9 +144,31 @@ fn drivers_that_are_slow_only_together_are_not_hung() {
 #[test]
 fn a_driver_without_a_platform_is_no_failure() {
     let sandbox = three_drivers();
-    sandbox.add_fake("idle", &of(&[]));
-    sandbox.tool(&["list"]).exits(0).prints("idle.icd: the driver offers no platform");
-    sandbox.tool(&["which", "type=custom"]).exits(1);
+    // The second is NVIDIA's driver with no card.
+    for machine in [of(&[]), json!({"faults": ["clIcdGetPlatformIDsKHR fail -1"]})] {
+        sandbox.add_fake("idle", &machine);
+        sandbox.tool(&["list"]).exits(0).prints("idle.icd: the driver offers no platform");
+        sandbox.tool(&["which", "type=custom"]).exits(1);
+    }
+}
+
+#[test]
+fn drivers_are_known_though_starting_them_changes_the_environment() {
+    let sandbox = with_faulty_driver(&["load spoil-env 0"]);
+    sandbox.add_icd("gone", "/no/such/driver.so");
+    sandbox.tool(&["list"]).exits(0).prints("gone.icd");
+}
+
+#[test]
+fn a_driver_that_ocl_icd_is_not_told_of_is_not_started() {
+    let mut sandbox = three_drivers();
+    fs::remove_file(sandbox.path("vendors/host.icd")).unwrap();
+    let listing = sandbox.set("OCL_ICD_FILENAMES", "./host.so").tool(&["list", "--json"]).json();
+    assert_eq!(
+        (listing["devices"].as_array().unwrap().len(), &listing["problems"]),
+        (4, &json!([]))
+    );
+    assert!(!sandbox.take_log().contains("loaded Host"));
 }
 
 #[test]

@@ -35,24 +35,32 @@ pub fn unguessable_root() -> io::Result<PathBuf> {
 }
 
 fn make_root(path: &Path) -> io::Result<PathBuf> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path)?;
-    if fs::symlink_metadata(path)?.uid() != os::user() {
-        return Err(io::Error::other("another user made the folder, or a link in its place"));
+    if !path.exists() {
+        // Checked first, so that sudo leaves nothing of root's in a user's home.
+        let existing = path.ancestors().find(|folder| folder.exists()).unwrap_or(path);
+        check_unswappable(&fs::canonicalize(existing)?)?;
+        DirBuilder::new().recursive(true).mode(0o700).create(path)?;
     }
-    let path = fs::canonicalize(path)?;
+    let real = fs::canonicalize(path)?;
+    check_unswappable(&real)?;
+    if fs::symlink_metadata(path)?.uid() != os::user() || !real.is_dir() || !is_ours(&real) {
+        return Err(io::Error::other("the folder is not this user's alone"));
+    }
+    Ok(real)
+}
+
+/// Fails if another user could replace `real_path`, or what is in it.
+fn check_unswappable(real_path: &Path) -> io::Result<()> {
     // In a user namespace, root's files show under another id.
-    let root = fs::metadata("/proc")?.uid();
-    for folder in path.ancestors().skip(1) {
+    let trusted = [0, fs::metadata("/proc")?.uid(), os::user()];
+    for folder in real_path.ancestors() {
         let facts = fs::symlink_metadata(folder)?;
         let is_shared = facts.mode() & OTHERS_MAY_WRITE != 0 && facts.mode() & STICKY == 0;
-        if is_shared || ![0, root, os::user()].contains(&facts.uid()) {
+        if is_shared || !trusted.contains(&facts.uid()) {
             return Err(io::Error::other("another user could replace the folder"));
         }
     }
-    if !is_ours(&path) {
-        return Err(io::Error::other("another user could write to the folder"));
-    }
-    Ok(path)
+    Ok(())
 }
 
 /// Whether this is ours alone to change. A link never is.

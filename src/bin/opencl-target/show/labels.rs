@@ -58,7 +58,7 @@ impl<'a> Labeller<'a> {
         );
         let names = [terms("name", &device.board_name), terms("name", &device.name)].concat();
         let model = names.iter().find(|term| term.contains(|next: char| next.is_ascii_digit()));
-        let model = model.filter(|_| uses_words && device.kind != Kind::Cpu);
+        let model = model.filter(|_| uses_words && device.kind == Kind::DiscreteGpu);
 
         let mut queries: Vec<_> = model.into_iter().chain([&kind]).cloned().collect();
         if let Some(query) = self.selecting_only(place, &queries) {

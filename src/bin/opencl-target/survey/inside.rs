@@ -8,7 +8,8 @@ use opencl_target::printable::brief;
 use opencl_target::search::Machine;
 
 use super::probe::REPORT_MARK;
-use super::{Problem, Purpose, Report};
+use super::{Problem, Purpose, Report, drivers};
+use crate::environment::Environment;
 use crate::failure::Failure;
 use crate::os;
 
@@ -32,6 +33,8 @@ pub fn report_to_parent(purpose: Purpose) -> Result<(), Failure> {
 
 #[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
 fn look(purpose: Purpose) -> Result<Report, Failure> {
+    // Read first: CUDA's loader cuts OCL_ICD_FILENAMES at its colon, in our own environment.
+    let installed = drivers::installed(&Environment::current());
     let scan = Machine::new(Api::LOADER)
         .scan()
         .map_err(|error| Failure::Trouble(format!("the OpenCL loader's {error}")))?;
@@ -42,7 +45,7 @@ fn look(purpose: Purpose) -> Result<Report, Failure> {
     };
 
     #[cfg(target_os = "linux")]
-    let owners = super::owners::Owners::find(&scan, &mut report.problems);
+    let owners = super::owners::Owners::find(installed, &scan, &mut report.problems);
     #[cfg(target_os = "linux")]
     let library_of = |platform: PlatformId| -> Option<OsString> { owners.library_of(platform) };
     #[cfg(not(target_os = "linux"))]

@@ -52,6 +52,7 @@ pub struct Surveyor<'a> {
 /// A report, ready to choose from.
 pub struct Survey {
     pub inventory: Inventory,
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
     pub sources: Vec<Option<Source>>,
     pub problems: Vec<Problem>,
 }

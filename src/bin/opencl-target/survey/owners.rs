@@ -8,8 +8,8 @@ use opencl_target::pin::pins;
 use opencl_target::printable::brief;
 use opencl_target::search::{Machine, Scan};
 
-use super::{Problem, Source, drivers};
-use crate::environment::Environment;
+use super::drivers::Driver;
+use super::{Problem, Source};
 use crate::os;
 
 #[derive(Default)]
@@ -23,11 +23,11 @@ struct Owner {
 
 impl Owners {
     /// Adds to `problems` the drivers that a loader skips without a word.
-    pub fn find(scan: &Scan, problems: &mut Vec<Problem>) -> Self {
+    pub fn find(installed: Vec<Driver>, scan: &Scan, problems: &mut Vec<Problem>) -> Self {
         let mut owners = Self::default();
         let ignores_added = Api::loader_is_ocl_icd();
         let mut tried = Vec::new();
-        for driver in drivers::installed(&Environment::current()) {
+        for driver in installed {
             let is_ignored = ignores_added && driver.is_added();
             if let Ok(library) = driver.library
                 && !is_ignored
@@ -63,7 +63,10 @@ impl Owners {
                 Ok(())
             }
             Ok(_) => Err(note("the loader does not use this driver")),
-            Err(Code::PLATFORM_NOT_FOUND) => Err(note("the driver offers no platform")),
+            // The second is what NVIDIA's driver says when it sees no card.
+            Err(Code::PLATFORM_NOT_FOUND | Code::DEVICE_NOT_FOUND) => {
+                Err(note("the driver offers no platform"))
+            }
             Err(Code::INVALID_OPERATION) => {
                 Err(failure("its library is not an OpenCL driver".into()))
             }
