@@ -6,7 +6,7 @@ set -eu
 action=$1
 case $LIBDIR in /*) ;; *) LIBDIR=$PREFIX/$LIBDIR ;; esac
 lib=$DESTDIR$LIBDIR
-prefix=$DESTDIR$PREFIX
+top=$DESTDIR$PREFIX
 # The package files find the header from where they lie, so an installed tree can be moved.
 lib_to_prefix=$(realpath -m -s --relative-to="$LIBDIR" "$PREFIX")
 
@@ -36,20 +36,20 @@ for name in config config-version; do
     put "$lib/cmake/opencl_target/$file" 644 fill "packaging/$file.in"
 done
 put "$lib/cmake/opencl_target/targets.cmake" 644 cat packaging/targets.cmake
-put "$prefix/include/opencl_target.h" 644 cat include/opencl_target.h
-put "$prefix/bin/opencl-target" 755 cat build/opencl-target
-put "$prefix/share/man/man1/opencl-target.1" 644 build/opencl-target manual
-put "$prefix/share/bash-completion/completions/opencl-target" 644 build/opencl-target completions bash
-put "$prefix/share/zsh/site-functions/_opencl-target" 644 build/opencl-target completions zsh
-put "$prefix/share/fish/vendor_completions.d/opencl-target.fish" 644 build/opencl-target completions fish
-put "$prefix/share/doc/opencl_target/LICENSE" 644 cat LICENSE
+put "$top/include/opencl_target.h" 644 cat include/opencl_target.h
+put "$top/bin/opencl-target" 755 cat build/opencl-target
+put "$top/share/man/man1/opencl-target.1" 644 build/opencl-target manual
+put "$top/share/bash-completion/completions/opencl-target" 644 build/opencl-target completions bash
+put "$top/share/zsh/site-functions/_opencl-target" 644 build/opencl-target completions zsh
+put "$top/share/fish/vendor_completions.d/opencl-target.fish" 644 build/opencl-target completions fish
+put "$top/share/doc/opencl_target/LICENSE" 644 cat LICENSE
 
 if [ "$action" = install ]; then
     ln -sf "$SONAME" "$lib/libopencl_target.so"
 else
     rm -f "$lib/libopencl_target.so"
-    rmdir "$lib/cmake/opencl_target" "$prefix/share/doc/opencl_target" 2>/dev/null || true
+    rmdir "$lib/cmake/opencl_target" "$top/share/doc/opencl_target" 2>/dev/null || true
 fi
 if [ -z "$DESTDIR" ] && [ "$(id -u)" = 0 ]; then
-    PATH=$PATH:/sbin ldconfig
+    PATH=$PATH:/sbin ldconfig || echo "run ldconfig, so that programs find $SONAME" >&2
 fi

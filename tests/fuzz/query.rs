@@ -1,0 +1,15 @@
+#![no_main]
+
+mod common;
+
+use std::sync::LazyLock;
+
+use opencl_target::target::Inventory;
+
+static INVENTORY: LazyLock<Inventory> =
+    LazyLock::new(|| Inventory::new(common::devices(common::SAMPLE)));
+
+libfuzzer_sys::fuzz_target!(|text: &[u8]| {
+    common::check_target(text, &INVENTORY);
+    opencl_target::pin::parse(text);
+});
