@@ -8,7 +8,7 @@ type Compare = fn(&Device, &Device) -> Ordering;
 
 /// Most important first, each with what it says of the device that it ranks lower.
 const CRITERIA: [(&str, Compare); 6] = [
-    ("its type ranks lower", |a, b| class(a).cmp(&class(b))),
+    ("a lesser type", |a, b| class(a).cmp(&class(b))),
     ("less memory", |a, b| gibibytes(b).cmp(&gibibytes(a))),
     ("a later or unknown PCI address", |a, b| {
         (a.pci.is_none(), a.pci).cmp(&(b.pci.is_none(), b.pci))

@@ -20,7 +20,7 @@ fn each_other_device_gets_its_reason() {
     let sandbox = Sandbox::named("laptop-three-platforms");
     let expected = [
         "1:0 GeForce GTX 970M (dgpu, NVIDIA CUDA, OpenCL 1.2, 3.0 GiB)",
-        "  0:0 Intel(R) HD Graphics 5600: fails memory>=32GB (6.0 GiB); ranks below 1:0: its type ranks lower",
+        "  0:0 Intel(R) HD Graphics 5600: fails memory>=32GB (6.0 GiB); ranks below 1:0: a lesser type",
         "  0:1 Intel(R) Core(TM) i7-5700HQ CPU @ 2.70GHz: fails memory>=32GB (16.0 GiB); fails type = gpu (cpu)",
     ];
     assert_eq!(sandbox.tool(&["which", "memory>=32GB | type = gpu"]).quietly()[..3], expected);

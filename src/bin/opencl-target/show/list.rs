@@ -98,7 +98,7 @@ fn row(catalogue: &Catalogue, place: usize) -> [Cell; COLUMNS.len()] {
 fn colour(device: &Device) -> AnsiColor {
     match device.kind {
         Kind::DiscreteGpu | Kind::IntegratedGpu => AnsiColor::Green,
-        Kind::Cpu => AnsiColor::Blue,
+        Kind::Cpu => AnsiColor::BrightBlue,
         Kind::Accelerator | Kind::Custom => AnsiColor::Magenta,
         Kind::Emulator | Kind::Unknown => AnsiColor::Yellow,
     }
@@ -126,7 +126,7 @@ fn footnotes(survey: &Survey, catalogue: &Catalogue, places: &[usize]) -> String
         Some(format!("{FAINT}{} {why}{FAINT:#}\n", device.position()))
     });
     let problems = survey.problems.iter().map(|problem| {
-        let style = if problem.is_failure { AnsiColor::Red.on_default() } else { FAINT };
+        let style = if problem.is_failure { AnsiColor::BrightRed.on_default() } else { FAINT };
         format!("{style}{problem}{style:#}\n")
     });
     skipped.chain(problems).collect()

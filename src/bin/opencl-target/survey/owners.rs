@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 
 use opencl_target::opencl::{Api, Code, PlatformId};
 use opencl_target::pin::pins;
-use opencl_target::printable::brief;
+use opencl_target::printable::printable;
 use opencl_target::search::{Machine, Scan};
 
 use super::drivers::Driver;
@@ -55,7 +55,7 @@ impl Owners {
         let was_loaded = loaded.is_ok();
         let library = loaded
             .or_else(|_| os::open_library(name, true))
-            .map_err(|error| failure(format!("its library cannot be loaded: {}", brief(error))))?;
+            .map_err(|error| failure(format!("cannot load {}", printable(&error))))?;
         let listed = Api::of_driver(library).and_then(|api| Ok((api, api.platforms()?)));
         match listed {
             Ok((api, platforms)) if was_loaded => {
