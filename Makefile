@@ -60,7 +60,7 @@ test: build/pyopencl
 
 # The wheel brings its own, newer, OpenCL loader.
 build/pyopencl:
-	/usr/bin/python3 -m pip install --quiet --root-user-action=ignore --only-binary=:all: \
+	PIP_ROOT_USER_ACTION=ignore /usr/bin/python3 -m pip install --quiet --only-binary=:all: \
 		--target $@ pyopencl==2025.2.7
 
 lint:

@@ -19,7 +19,7 @@ use crate::opencl::Code;
 use crate::printable::{brief, printable};
 
 #[derive(Clone, Debug)]
-#[cfg_attr(feature = "command", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Platform {
     /// Its place in the loader's list.
     pub number: usize,
@@ -32,7 +32,7 @@ pub struct Platform {
 }
 
 #[derive(Clone, Debug)]
-#[cfg_attr(feature = "command", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Device {
     pub platform: Arc<Platform>,
     /// Its place in the driver's list.

@@ -12,11 +12,11 @@ const NUMBER_END: char = '\u{3}';
 const TRADEMARKS: [&str; 4] = ["(r)", "(tm)", "®", "™"];
 
 #[derive(Clone, Debug, Default)]
-#[cfg_attr(feature = "command", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Text {
     trimmed: String,
     /// Folded only when a query looks into it, which most strings never see.
-    #[cfg_attr(feature = "command", serde(skip))]
+    #[cfg_attr(feature = "serde", serde(skip))]
     folded: OnceLock<String>,
 }
 

@@ -6,7 +6,7 @@ use std::fmt;
 use cl_sys::cl_int;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "command", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Code(pub cl_int);
 
 /// An OpenCL call that failed.

@@ -27,6 +27,7 @@ pub fn reasons(target: &Target, inventory: &Inventory) -> Vec<Option<String>> {
         }
         Target::Query(query) => {
             let tried = &query.alternatives[..=choice.alternative];
+            // Of a long query's early alternatives, only a near miss is worth telling.
             let skipped = tried.len().saturating_sub(MOST_ALTERNATIVES);
             for (number, alternative) in tried.iter().enumerate() {
                 let is_shown = number >= skipped;

@@ -19,5 +19,6 @@ mod properties;
 mod queries;
 mod real_programs;
 mod robustness;
+mod setup;
 mod shell;
 mod which;
