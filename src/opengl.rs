@@ -10,16 +10,12 @@ use crate::opencl::{ContextProperties, PlatformId};
 type Handle = *mut c_void;
 
 /// A current OpenGL context, as the OpenCL properties that name it.
-pub struct GlContext(Vec<(cl_context_properties, Handle)>);
+pub struct GlContext([(cl_context_properties, Handle); 2]);
 
 impl GlContext {
     pub fn properties(&self, platform: PlatformId) -> ContextProperties {
-        let mut properties = ContextProperties::new(platform);
-        for &(name, value) in &self.0 {
-            // SAFETY: the window system gave this value, and its context is current.
-            unsafe { properties.add(name, value) };
-        }
-        properties
+        // SAFETY: the window system gave these values, and their context is current.
+        unsafe { ContextProperties::with(platform, self.0) }
     }
 }
 
@@ -64,7 +60,7 @@ pub fn current_context() -> Option<GlContext> {
             let library = already_loaded(name)?;
             let context = current(&library, binding.current_context)?;
             let display = current(&library, binding.current_display)?;
-            Some(GlContext(vec![(GL_CONTEXT, context), (binding.display_property, display)]))
+            Some(GlContext([(GL_CONTEXT, context), (binding.display_property, display)]))
         })
     })
 }
@@ -78,7 +74,7 @@ pub fn current_context() -> Option<GlContext> {
     let group = unsafe {
         library.get::<unsafe extern "C" fn(Handle) -> Handle>(c"CGLGetShareGroup").ok()?(context)
     };
-    (!group.is_null()).then(|| GlContext(vec![(CGL_SHARE_GROUP, group)]))
+    (!group.is_null()).then_some(GlContext([(CGL_SHARE_GROUP, group), (0, std::ptr::null_mut())]))
 }
 
 fn current(library: &Library, getter: &CStr) -> Option<Handle> {

@@ -5,7 +5,7 @@
 #include <opencl_target.h>
 #include <time.h>
 
-enum { ROUNDS = 15, LONGEST_QUERY = 4096 };
+enum { ROUNDS = 41, LONGEST_QUERY = 4096 };
 
 static const char *source = "kernel void put(global int *out) { *out = 42; }";
 static char *target, text[LONGEST_QUERY + 1];

@@ -27,10 +27,9 @@ impl View {
     pub fn of(api: Api, target: &[u8]) -> Result<Self, String> {
         let mut machine = Machine::new(api);
         let selection = match pin::parse(target) {
-            Some(pins) => pinned(&mut machine, &pins),
-            None => matching(&mut machine, target),
+            Some(pins) => pinned(&mut machine, &pins)?,
+            None => matching(&mut machine, target)?,
         };
-        let selection = selection.map_err(|error| error.to_string())??;
 
         let mut view = Self::default();
         for found in selection.found {
@@ -93,33 +92,32 @@ impl VisiblePlatform {
     }
 }
 
-/// The matches, or why there are none.
-type Matches = Result<Selection, String>;
-
-fn matching(machine: &mut Machine, text: &[u8]) -> Result<Matches, SearchError> {
-    let target = Target::read(text)?;
-    let selection = machine.select(&target, Extent::All)?;
-    warn_of_trouble(&selection);
-    Ok(if selection.found.is_empty() {
-        Err(explain_no_match(text, &target, &machine.scan()?.inventory))
-    } else {
-        Ok(selection)
-    })
+fn reason(error: impl Into<SearchError>) -> String {
+    error.into().to_string()
 }
 
-fn pinned(machine: &mut Machine, wanted: &[Pin]) -> Result<Matches, SearchError> {
-    let scan = machine.scan()?;
+fn matching(machine: &mut Machine, text: &[u8]) -> Result<Selection, String> {
+    let target = Target::read(text).map_err(reason)?;
+    let selection = machine.select(&target, Extent::All).map_err(reason)?;
+    warn_of_trouble(&selection);
+    if selection.found.is_empty() {
+        return Err(explain_no_match(text, &target, &machine.scan().map_err(reason)?.inventory));
+    }
+    Ok(selection)
+}
+
+fn pinned(machine: &mut Machine, wanted: &[Pin]) -> Result<Selection, String> {
+    let scan = machine.scan().map_err(reason)?;
     let mut place_of = BTreeMap::new();
     for (place, pin) in pin::pins(&scan).into_iter().enumerate() {
         place_of.insert(pin, place);
     }
     let selection = scan.selection(wanted.iter().filter_map(|pin| place_of.get(pin).copied()));
     warn_of_trouble(&selection);
-    Ok(if selection.found.len() == wanted.len() {
-        Ok(selection)
-    } else {
-        Err("a device that opencl-target chose is no longer there; choose again".to_owned())
-    })
+    if selection.found.len() < wanted.len() {
+        return Err("a device that opencl-target chose is no longer there; choose again".into());
+    }
+    Ok(selection)
 }
 
 fn warn_of_trouble(selection: &Selection) {

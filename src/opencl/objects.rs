@@ -8,20 +8,24 @@ use cl_sys::{cl_context, cl_context_properties, cl_int, cl_program};
 use super::info::Info;
 use super::{CallError, Code, DeviceId, PlatformId, Properties};
 
-/// A zero-terminated list of context properties.
-pub struct ContextProperties(Vec<cl_context_properties>);
+/// A zero-terminated list: the platform, and room for the two properties of an OpenGL context.
+pub struct ContextProperties([cl_context_properties; 7]);
 
 impl ContextProperties {
     pub fn new(platform: PlatformId) -> Self {
-        let name = cl_sys::CL_CONTEXT_PLATFORM as cl_context_properties;
-        Self(vec![name, platform.raw() as cl_context_properties, 0])
+        // SAFETY: a name of 0 only ends the list.
+        unsafe { Self::with(platform, [(0, null_mut()); 2]) }
     }
 
     /// # Safety
-    /// `value` is what the property `name` calls for, and outlives the list's use.
-    pub unsafe fn add(&mut self, name: cl_context_properties, value: *mut c_void) {
-        let end = self.0.len() - 1;
-        self.0.splice(end..end, [name, value as cl_context_properties]);
+    /// Each value is what its name calls for, and outlives the list's use.
+    pub unsafe fn with(
+        platform: PlatformId,
+        more: [(cl_context_properties, *mut c_void); 2],
+    ) -> Self {
+        let [(first, first_value), (second, second_value)] = more;
+        let name = cl_sys::CL_CONTEXT_PLATFORM as _;
+        Self([name, platform.raw() as _, first, first_value as _, second, second_value as _, 0])
     }
 
     pub(super) fn as_ptr(&self) -> *const cl_context_properties {

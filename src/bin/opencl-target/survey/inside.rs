@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use opencl_target::opencl::{Api, PlatformId};
 use opencl_target::printable::brief;
-use opencl_target::search::Machine;
+use opencl_target::search::{Machine, SearchError};
 
 use super::probe::REPORT_MARK;
 use super::{Problem, Purpose, Report, drivers};
@@ -37,7 +37,7 @@ fn look(purpose: Purpose) -> Result<Report, Failure> {
     let installed = drivers::installed(&Environment::current());
     let scan = Machine::new(Api::LOADER)
         .scan()
-        .map_err(|error| Failure::Trouble(format!("the OpenCL loader's {error}")))?;
+        .map_err(|error| Failure::Trouble(SearchError::from(error).to_string()))?;
     let mut report = Report {
         platforms: scan.platforms.iter().map(|(_, platform)| 1 + platform.repeats.len()).sum(),
         devices: scan.inventory.devices().to_vec(),
