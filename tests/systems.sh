@@ -79,17 +79,19 @@ wine_tests() {
 
     export WINEPREFIX=$work/wine WINEDEBUG=-all WINEPATH=$built
     mkdir -p "$WINEPREFIX"
+    # With randomised addresses, Wine now and then fails to map its own data and exits 1.
+    local wine=(setarch -R wine)
     # Wine's services would otherwise start inside a test, and hold its pipes.
     wineserver -p
     trap 'wineserver -k' EXIT
     wineboot -i >/dev/null 2>&1
     TEST_CC="${cc[*]}" TEST_LIBRARY_DIR=$built TEST_COMMAND=$built/opencl-target.exe \
-        TEST_RUNNER="env WINEPREFIX=$WINEPREFIX WINEDEBUG=-all WINEPATH=$built wine" \
+        TEST_RUNNER="env WINEPREFIX=$WINEPREFIX WINEDEBUG=-all WINEPATH=$built ${wine[*]}" \
         cargo test --locked --test suite -- "${portable_tests[@]}" which:: list::json list::on_every
-    wine "$built/demo.exe" PoCL | grep "Portable Computing"
-    wine "$built/opencl-target.exe" list | grep type=cpu
+    "${wine[@]}" "$built/demo.exe" PoCL | grep "Portable Computing"
+    "${wine[@]}" "$built/opencl-target.exe" list | grep type=cpu
     local status=0
-    wine "$built/opencl-target.exe" run type=cpu -- "$built/demo.exe" 2>"$work/refusal" || status=$?
+    "${wine[@]}" "$built/opencl-target.exe" run type=cpu -- "$built/demo.exe" 2>"$work/refusal" || status=$?
     [ $status = 3 ] && grep "only on Linux" "$work/refusal"
 }
 

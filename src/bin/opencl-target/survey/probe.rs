@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, BufReader, Read};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
-use std::thread;
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use opencl_target::printable::brief;
@@ -19,11 +19,14 @@ pub const REPORT_MARK: &[u8] = b"opencl-target report\0";
 pub const POLL_INTERVAL: Duration = Duration::from_millis(5);
 /// A process that is stuck in a kernel driver cannot be ended, and is not waited for.
 const TIME_TO_DIE: Duration = Duration::from_secs(2);
+/// Nor is a daemon that a driver started, which may hold a pipe open for ever.
+const TIME_TO_CLOSE: Duration = Duration::from_millis(100);
 
 pub struct Probe {
     child: Child,
     report: Receiver<Report>,
     output: Receiver<Vec<u8>>,
+    readers: Vec<JoinHandle<()>>,
     /// The report, or what happened instead.
     outcome: Option<Result<Report, String>>,
 }
@@ -36,10 +39,13 @@ impl Probe {
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
             os::give_own_group(&mut command);
             let mut child = command.spawn()?;
+            let (report, report_reader) = read_in_background(child.stdout.take(), read_report)?;
+            let (output, output_reader) = read_in_background(child.stderr.take(), read_tail)?;
             Ok(Self {
-                report: read_in_background(child.stdout.take(), read_report)?,
-                output: read_in_background(child.stderr.take(), read_tail)?,
                 child,
+                report,
+                output,
+                readers: vec![report_reader, output_reader],
                 outcome: None,
             })
         };
@@ -98,24 +104,33 @@ impl Probe {
 impl Drop for Probe {
     fn drop(&mut self) {
         os::kill_group(&mut self.child);
-        let start = Instant::now();
-        while matches!(self.child.try_wait(), Ok(None)) && start.elapsed() < TIME_TO_DIE {
-            thread::sleep(Duration::from_micros(100));
+        wait_until(TIME_TO_DIE, || !matches!(self.child.try_wait(), Ok(None)));
+        // A thread that is still ending when the process exits can crash it under Wine.
+        wait_until(TIME_TO_CLOSE, || self.readers.iter().all(JoinHandle::is_finished));
+        for reader in self.readers.drain(..).filter(JoinHandle::is_finished) {
+            let _ = reader.join();
         }
+    }
+}
+
+fn wait_until(patience: Duration, mut is_done: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !is_done() && start.elapsed() < patience {
+        thread::sleep(Duration::from_micros(100));
     }
 }
 
 fn read_in_background<R: Read + Send + 'static, T: Send + 'static>(
     pipe: Option<R>,
     read: fn(R) -> Option<T>,
-) -> io::Result<Receiver<T>> {
+) -> io::Result<(Receiver<T>, JoinHandle<()>)> {
     let (sender, receiver) = channel();
-    thread::Builder::new().spawn(move || {
+    let reader = thread::Builder::new().spawn(move || {
         if let Some(result) = pipe.and_then(read) {
             let _ = sender.send(result);
         }
     })?;
-    Ok(receiver)
+    Ok((receiver, reader))
 }
 
 /// Reads by length, not to the end: a process that a driver forked may hold the pipe open.
