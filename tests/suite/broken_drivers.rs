@@ -91,7 +91,15 @@ fn a_crash_is_noticed_though_a_helper_holds_the_pipes() {
 #[test]
 fn a_killed_command_leaves_no_process() {
     let sandbox = with_faulty_driver(&["load fork 0", "load stall 60000"]);
-    sandbox.shell("$TOOL list & until [ $(grep -cs process log) -ge 2 ]; do sleep 0.01; done; kill -KILL $!").exits(0);
+    // On one processor, the driver often hangs before the probe's other thread has run.
+    let script = r"cpu=$(taskset -pc $$ | grep -o '[0-9]*$'); touch log
+        for round in $(seq 30); do
+            before=$(grep -c process log)
+            taskset -c $cpu $TOOL list &
+            until [ $(grep -c process log) -ge $((before + 2)) ]; do sleep 0.01; done
+            kill -KILL $!
+        done";
+    sandbox.shell(script).exits(0);
     assert_no_process_left(&sandbox);
 }
 

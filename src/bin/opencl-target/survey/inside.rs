@@ -1,7 +1,8 @@
 //! The probe's own side: asks the loader, as any program would, and reports to its parent.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
+use std::sync::Barrier;
 
 use opencl_target::opencl::{Api, PlatformId};
 use opencl_target::printable::brief;
@@ -16,10 +17,16 @@ use crate::os;
 pub fn report_to_parent(purpose: Purpose) -> Result<(), Failure> {
     let mut out = os::become_probe().map_err(|error| Failure::System("start a probe", error))?;
     // The parent holds our input open, so even a killed one leaves no hung driver behind.
+    static WATCHING: Barrier = Barrier::new(2);
     let watchdog = std::thread::spawn(|| {
-        let _ = io::copy(&mut io::stdin(), &mut io::sink());
+        let mut input = io::stdin().lock();
+        WATCHING.wait();
+        let _ = input.read_to_end(&mut Vec::new());
         os::kill_own_group()
     });
+    // Starting a thread takes the dynamic linker's lock, which a driver that hangs while it
+    // loads never gives back.
+    WATCHING.wait();
 
     let report = postcard::to_stdvec(&look(purpose)?).expect("a report is plain data");
     let length = (report.len() as u64).to_le_bytes();
