@@ -42,10 +42,12 @@ impl Api {
         })
     }
 
-    /// Calls one driver with no loader or layer in between. A library that is no OpenCL
-    /// driver gives `CL_INVALID_OPERATION`, and one with no platform
+    /// Calls one driver with no loader or layer in between, and gives its platforms. A library
+    /// that is no OpenCL driver gives `CL_INVALID_OPERATION`, and one with no platform
     /// `CL_PLATFORM_NOT_FOUND_KHR`.
-    pub fn of_driver(library: &'static libloading::Library) -> Result<Self, Code> {
+    pub fn of_driver(
+        library: &'static libloading::Library,
+    ) -> Result<(Self, Vec<PlatformId>), Code> {
         // SAFETY: `cl_khr_icd` gives both functions these types, and the library stays loaded.
         let get_platform_ids = unsafe {
             let get_address = library
@@ -64,7 +66,7 @@ impl Api {
         unsafe {
             let mut table = Dispatch::copy_of(*first.raw().cast(), 4);
             table.get_platform_ids = get_platform_ids;
-            Self::from_table(&table).ok_or(Code::INVALID_OPERATION)
+            Ok((Self::from_table(&table).ok_or(Code::INVALID_OPERATION)?, platforms))
         }
     }
 

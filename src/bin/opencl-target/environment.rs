@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
 
 /// A variable to set, or with `None` to unset.
 pub type Setting = (&'static str, Option<OsString>);
@@ -17,6 +18,11 @@ impl Environment {
     /// An empty value counts as unset, as it does for loaders.
     pub fn get(&self, name: &str) -> Option<&OsStr> {
         self.exactly(name).filter(|value| !value.is_empty())
+    }
+
+    /// The entries of a list such as `PATH`, empty ones included.
+    pub fn paths(&self, name: &str) -> impl Iterator<Item = PathBuf> {
+        self.get(name).into_iter().flat_map(std::env::split_paths)
     }
 
     pub fn exactly(&self, name: &str) -> Option<&OsStr> {

@@ -18,8 +18,7 @@ const MOST_PROOFS: usize = 256;
 pub struct Cache {
     /// `None` where nothing can safely be remembered.
     place: Option<Place>,
-    /// The entry in use, and when its survey began.
-    entry: Option<(Entry, SystemTime)>,
+    entry: Option<Entry>,
     opened: SystemTime,
 }
 
@@ -39,8 +38,8 @@ impl Cache {
 
     /// The remembered survey, unless it has expired.
     pub fn recall(&mut self) -> Option<Report> {
-        self.entry = self.place.as_ref()?.read();
-        let (entry, surveyed) = self.entry.as_ref()?;
+        let (entry, surveyed) = self.place.as_ref()?.read()?;
+        let entry = self.entry.insert(entry);
         // A time in the future is not fresh: the clock was set back.
         surveyed.elapsed().is_ok_and(|age| age < LIFETIME).then(|| entry.report.clone())
     }
@@ -62,20 +61,20 @@ impl Cache {
             proofs: Vec::new(),
         };
         // When a new survey finds all as it was, the plans need no new rehearsal.
-        if let Some((earlier, _)) = earlier.filter(|(earlier, _)| earlier.agrees_with(&entry)) {
+        if let Some(earlier) = earlier.filter(|earlier| earlier.agrees_with(&entry)) {
             entry.proofs = earlier.proofs;
         }
         place.write(&entry, self.opened);
         place.prune();
-        self.entry = Some((entry, self.opened));
+        self.entry = Some(entry);
     }
 
     pub fn is_proven(&self, plan: u128) -> bool {
-        self.entry.as_ref().is_some_and(|(entry, _)| entry.proofs.contains(&plan))
+        self.entry.as_ref().is_some_and(|entry| entry.proofs.contains(&plan))
     }
 
     pub fn add_proof(&mut self, plan: u128) {
-        let (Some(place), Some((ours, _))) = (&self.place, &self.entry) else { return };
+        let (Some(place), Some(ours)) = (&self.place, &self.entry) else { return };
         // Other ranks may have added their own meanwhile, or found that the machine changed.
         if let Some((mut entry, surveyed)) =
             place.read().filter(|(entry, _)| entry.agrees_with(ours))

@@ -69,9 +69,7 @@ pub fn of_circumstances(environment: &Environment) -> Option<u128> {
         (driver.origin, driver.library).hash(hash);
     }
     // These decide which file a library's name leads to. The files are checked by the entry.
-    let search_path =
-        environment.get("LD_LIBRARY_PATH").into_iter().flat_map(std::env::split_paths);
-    for folder in search_path {
+    for folder in environment.paths("LD_LIBRARY_PATH") {
         file(&Path::new(".").join(folder), hash);
     }
     for path in ["/etc/ld.so.cache", "/etc/ld.so.preload", "/proc/self/exe"] {

@@ -75,7 +75,7 @@ pub fn can_list(path: &Path) -> bool {
 }
 
 fn fill(folder: &Path, files: &[(String, &[u8])]) -> io::Result<()> {
-    // One look decides: another launch may be making the same folder.
+    // Only what is there and wrong is removed: another launch may be making the same folder.
     if fs::symlink_metadata(folder).is_ok() && !(folder.is_dir() && private::is_ours(folder)) {
         private::remove(folder)?;
     }
@@ -95,9 +95,12 @@ fn fill(folder: &Path, files: &[(String, &[u8])]) -> io::Result<()> {
     Ok(())
 }
 
-/// Marks `folder` as in use, and clears away those that long have not been.
 pub fn note_use(folder: &Path) {
     let _ = File::open(folder).and_then(|folder| folder.set_modified(SystemTime::now()));
+}
+
+/// Every new folder needs a rehearsal, so doing this before each one keeps up with them.
+pub fn clear_unused_beside(folder: &Path) {
     for (used, other) in private::by_age(folder.parent().unwrap_or(folder), PREFIX) {
         if other != folder && used.elapsed().is_ok_and(|unused| unused > KEPT_UNUSED) {
             let _ = private::remove(&other);

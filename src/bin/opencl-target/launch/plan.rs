@@ -67,6 +67,7 @@ impl<'a> Plan<'a> {
             {
                 return Ok(candidates.swap_remove(proven));
             }
+            folder::clear_unused_beside(&folder);
             for settings in candidates {
                 match self.judge(surveyor.rehearse(&environment.with(&settings))?) {
                     Ok(()) => {
@@ -162,7 +163,7 @@ fn installed_layer() -> Option<PathBuf> {
 /// Ours goes first: it must see the drivers themselves, and old loaders keep only the first.
 fn layers(environment: &Environment, ours: &Path) -> OsString {
     let mut list = OsString::from(ours);
-    for other in environment.get(LAYERS_VARIABLE).into_iter().flat_map(std::env::split_paths) {
+    for other in environment.paths(LAYERS_VARIABLE) {
         let name = other.file_name().unwrap_or_default().to_string_lossy();
         if !name.is_empty() && !name.starts_with("libopencl_target.so") {
             list.push(":");

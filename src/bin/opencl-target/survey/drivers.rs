@@ -56,8 +56,8 @@ pub fn installed(environment: &Environment) -> Vec<Driver> {
         origin: variable.into(),
         library: Ok(library.into()),
     };
-    let added = environment.get(FILENAMES_VARIABLE).into_iter().flat_map(std::env::split_paths);
-    let mut drivers: Vec<_> = added
+    let mut drivers: Vec<_> = environment
+        .paths(FILENAMES_VARIABLE)
         .filter(|library| !library.as_os_str().is_empty())
         .map(|library| named(FILENAMES_VARIABLE, library.as_os_str()))
         .collect();

@@ -7,7 +7,7 @@ use opencl_target::printable::{brief, joined};
 
 use super::drivers::{self, Driver};
 use super::probe::{POLL_INTERVAL, Probe};
-use super::{Problem, Report, Surveyor};
+use super::{Problem, Report, Surveyor, TIMEOUT_VARIABLE};
 use crate::failure::Failure;
 use crate::show::tell;
 
@@ -90,7 +90,7 @@ impl Surveyor<'_> {
                 should_announce = false;
                 let names = joined(pending.into_iter().map(name_of), ", ");
                 let seconds = self.timeout.as_secs_f64();
-                tell(format_args!("waiting up to {seconds} s (OPENCL_TARGET_TIMEOUT) for {names}"));
+                tell(format_args!("waiting up to {seconds} s ({TIMEOUT_VARIABLE}) for {names}"));
             }
             std::thread::sleep(POLL_INTERVAL);
         }

@@ -56,8 +56,7 @@ impl Owners {
         let library = loaded
             .or_else(|_| os::open_library(name, true))
             .map_err(|error| failure(format!("cannot load {}", printable(&error))))?;
-        let listed = Api::of_driver(library).and_then(|api| Ok((api, api.platforms()?)));
-        match listed {
+        match Api::of_driver(library) {
             Ok((api, platforms)) if was_loaded => {
                 self.0.push(Owner { library: name.into(), api, platforms });
                 Ok(())
