@@ -16,5 +16,5 @@ pub mod opencl;
 mod opengl;
 pub mod pin;
 pub mod printable;
-pub mod search;
-pub mod target;
+pub mod query;
+pub mod select;

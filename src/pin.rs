@@ -10,7 +10,7 @@ use xxhash_rust::xxh64::xxh64;
 
 use crate::device::PciAddress;
 use crate::printable::joined;
-use crate::search::Scan;
+use crate::select::Scan;
 
 const PREFIX: &str = "pinned=";
 

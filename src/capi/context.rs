@@ -9,7 +9,7 @@ use super::find::first_match;
 use super::{c_string, last, put, put_found, reporting, target_or_default};
 use crate::context::{self, Failure};
 use crate::opencl::{Code, Context, Program};
-use crate::search::{Extent, Found};
+use crate::select::{Extent, Found};
 
 /// Creates a context on the device that opencl_target_find selects. Release it with
 /// clReleaseContext.

@@ -9,7 +9,7 @@ use super::{last, put, put_found, reporting, target_or_default};
 use crate::context::Failure;
 use crate::guard::guard;
 use crate::opencl::{Code, reply};
-use crate::search::{Extent, Found};
+use crate::select::{Extent, Found};
 
 /// Selects a device and its platform. Like every function below, it never prints or aborts.
 ///

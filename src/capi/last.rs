@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use crate::context::Failure;
 use crate::opencl::Code;
-use crate::search::{self, Answer, Extent};
+use crate::select::{self, Answer, Extent};
 
 enum Last {
     Success,
@@ -52,7 +52,7 @@ pub fn select<T>(target: &[u8], extent: Extent, read: impl FnOnce(&Answer) -> T)
         // Held until the search ends: `target` may point into its message.
         _earlier => {
             release_at_thread_exit();
-            search::answer(target, extent)
+            select::answer(target, extent)
         }
     };
     let result = read(&answer);

@@ -21,8 +21,8 @@ use cl_sys::{cl_device_id, cl_platform_id};
 use crate::context::Failure;
 use crate::guard::guard;
 use crate::opencl::Code;
-use crate::search::Found;
-use crate::target::BEST;
+use crate::query::BEST;
+use crate::select::Found;
 
 /// # Safety
 /// `text` is NULL or a C string that outlives the result.
@@ -42,7 +42,7 @@ unsafe fn environment_target<'a>() -> Cow<'a, [u8]> {
         .into();
     // Windows programs may have another C runtime than ours, with its own copy of the environment.
     #[cfg(not(unix))]
-    return std::env::var_os(crate::target::TARGET_VARIABLE)
+    return std::env::var_os(crate::query::TARGET_VARIABLE)
         .unwrap_or_default()
         .into_encoded_bytes()
         .into();

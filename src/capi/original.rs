@@ -8,8 +8,8 @@ use cl_sys::{cl_device_id, cl_platform_id};
 
 use super::{c_string, environment_target, last, put_found};
 use crate::guard::{guard, tell, tell_on};
-use crate::search::{Answer, Extent, Found, SearchError};
-use crate::target::TARGET_VARIABLE;
+use crate::query::TARGET_VARIABLE;
+use crate::select::{Answer, Extent, Found, SearchError};
 
 /// Selects a device and its platform. With no match both are set to NULL, silently.
 ///

@@ -5,13 +5,13 @@ use crate::device::Device;
 use crate::opencl::{Code, Context, gl_driving_device};
 use crate::opengl::{GlContext, current_context};
 use crate::printable::joined;
-use crate::search::{self, Found, Scan};
+use crate::select::{self, Found, Scan};
 
 pub fn gl_context(matches: &[Found]) -> Result<(Context, Found), Failure> {
     let gl = current_context().ok_or_else(|| {
         Failure::new(Code::INVALID_GL_SHAREGROUP, "no OpenGL context is current on this thread")
     })?;
-    let scan = search::scan()?;
+    let scan = select::scan()?;
     let with_facts = |found: Found| {
         let place = scan.handles.iter().position(|&known| known == found)?;
         Some((found, &scan.inventory.devices()[place]))

@@ -8,7 +8,7 @@ pub use gl::gl_context;
 
 use crate::opencl::{Api, CallError, Code, Context, ContextProperties, DeviceId, Properties};
 use crate::printable::brief;
-use crate::search::Found;
+use crate::select::Found;
 
 /// The code for the caller, and the reason for its user.
 pub struct Failure {

@@ -8,7 +8,7 @@ use super::tables::{LOADERS, table};
 use super::view::View;
 use crate::guard::{guard, tell};
 use crate::opencl::{Api, Dispatch};
-use crate::target::VISIBLE_VARIABLE;
+use crate::query::VISIBLE_VARIABLE;
 
 static INSTANCES: [OnceLock<Box<Instance>>; LOADERS] = [const { OnceLock::new() }; LOADERS];
 

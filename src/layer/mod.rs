@@ -14,7 +14,7 @@ use cl_sys::{cl_int, cl_uint};
 
 use crate::guard::guard;
 use crate::opencl::{Code, Dispatch};
-use crate::target::VISIBLE_VARIABLE;
+use crate::query::VISIBLE_VARIABLE;
 
 const LAYER_API_VERSION: cl_uint = 0x4240;
 const LAYER_NAME: cl_uint = 0x4241;

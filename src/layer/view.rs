@@ -8,8 +8,8 @@ use cl_sys::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_DEFAULT, cl_device_type, cl_plat
 use crate::guard::tell;
 use crate::opencl::{Api, Code, DeviceId, PlatformId, Properties};
 use crate::pin::{self, Pin};
-use crate::search::{Extent, Machine, SearchError, Selection};
-use crate::target::{Target, explain_no_match};
+use crate::query::{Target, explain_no_match};
+use crate::select::{Extent, Machine, SearchError, Selection};
 
 #[derive(Default)]
 pub struct View {

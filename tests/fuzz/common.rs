@@ -6,7 +6,7 @@ use std::sync::Arc;
 use opencl_target::device::{Device, Platform};
 use opencl_target::opencl::{Code, Properties};
 use opencl_target::printable::acts_on_a_terminal;
-use opencl_target::target::{Inventory, Target, explain_no_match, reasons};
+use opencl_target::query::{Inventory, Target, explain_no_match, reasons};
 
 /// Answers each question with the next line of its bytes; `!` is a refusal.
 pub struct Script<'a>(std::cell::Cell<&'a [u8]>);

@@ -4,7 +4,7 @@ mod common;
 
 use std::sync::LazyLock;
 
-use opencl_target::target::Inventory;
+use opencl_target::query::Inventory;
 
 static INVENTORY: LazyLock<Inventory> =
     LazyLock::new(|| Inventory::new(common::devices(common::SAMPLE)));

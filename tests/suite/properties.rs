@@ -1,7 +1,7 @@
 //! Seeded property tests.
 
 use fastrand::Rng;
-use opencl_target::target::{Inventory, Target, explain_no_match};
+use opencl_target::query::{Inventory, Target, explain_no_match};
 use serde_json::{Value, json};
 
 use crate::support::fake;

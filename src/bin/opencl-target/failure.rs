@@ -2,7 +2,7 @@
 
 use std::io;
 
-use opencl_target::target::BadTarget;
+use opencl_target::query::BadTarget;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {

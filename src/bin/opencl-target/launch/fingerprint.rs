@@ -8,7 +8,7 @@ use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::Path;
 
 use opencl_target::pin;
-use opencl_target::target::{RANK_VARIABLES, TARGET_VARIABLE, VISIBLE_VARIABLE};
+use opencl_target::query::{RANK_VARIABLES, TARGET_VARIABLE, VISIBLE_VARIABLE};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::shell::SAVED_PREFIX;

@@ -12,8 +12,8 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
 use opencl_target::printable::brief;
-use opencl_target::search::Extent;
-use opencl_target::target::{TARGET_VARIABLE, Target, VISIBLE_VARIABLE};
+use opencl_target::query::{TARGET_VARIABLE, Target, VISIBLE_VARIABLE};
+use opencl_target::select::Extent;
 
 use crate::environment::{Environment, Setting};
 use crate::failure::Failure;

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use opencl_target::device::Device;
 use opencl_target::pin::{self, Pin};
 use opencl_target::printable::joined;
-use opencl_target::target::VISIBLE_VARIABLE;
+use opencl_target::query::VISIBLE_VARIABLE;
 
 use super::cache::Cache;
 use super::fingerprint;

@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
-use opencl_target::target::{TARGET_VARIABLE, VISIBLE_VARIABLE};
+use opencl_target::query::{TARGET_VARIABLE, VISIBLE_VARIABLE};
 
 use super::plan::{CUDA_VARIABLE, DEFAULT_PLATFORM_VARIABLE, LAYERS_VARIABLE};
 use crate::environment::{Environment, Setting};

@@ -1,7 +1,7 @@
 //! A survey's devices, with what is shown beside each.
 
 use opencl_target::device::Device;
-use opencl_target::target::Inventory;
+use opencl_target::query::Inventory;
 
 use super::json::DeviceJson;
 use super::labels::labels;

@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 
 use opencl_target::device::{Device, Kind, Text};
-use opencl_target::target::{Inventory, Query, ties};
+use opencl_target::query::{Inventory, Query, ties};
 
 /// Trying a word costs a pass over every device, so a bigger machine gets by without.
 const MOST_DEVICES_FOR_WORDS: usize = 64;

@@ -5,8 +5,8 @@ use std::ffi::OsStr;
 use anstyle::{AnsiColor, Style};
 use opencl_target::device::{Device, Kind};
 use opencl_target::printable::brief;
-use opencl_target::search::Extent;
-use opencl_target::target::{NO_DRIVER_ADVICE, Target};
+use opencl_target::query::{NO_DRIVER_ADVICE, Target};
+use opencl_target::select::Extent;
 use serde::Serialize;
 
 use super::catalogue::Catalogue;

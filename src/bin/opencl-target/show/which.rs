@@ -3,8 +3,8 @@
 use std::ffi::{OsStr, OsString};
 
 use anstyle::Style;
-use opencl_target::search::Extent;
-use opencl_target::target::{BEST, TARGET_VARIABLE, Target, reasons};
+use opencl_target::query::{BEST, TARGET_VARIABLE, Target, reasons};
+use opencl_target::select::Extent;
 use serde::Serialize;
 
 use super::catalogue::Catalogue;

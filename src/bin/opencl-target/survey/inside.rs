@@ -6,7 +6,7 @@ use std::sync::Barrier;
 
 use opencl_target::opencl::{Api, PlatformId};
 use opencl_target::printable::brief;
-use opencl_target::search::{Machine, SearchError};
+use opencl_target::select::{Machine, SearchError};
 
 use super::probe::REPORT_MARK;
 use super::{Problem, Purpose, Report, drivers};

@@ -12,8 +12,8 @@ use std::fmt;
 use std::time::Duration;
 
 use opencl_target::printable::{brief, printable};
-use opencl_target::search::Extent;
-use opencl_target::target::{Choice, Inventory, Target, VISIBLE_VARIABLE, explain_no_match};
+use opencl_target::query::{Choice, Inventory, Target, VISIBLE_VARIABLE, explain_no_match};
+use opencl_target::select::Extent;
 
 pub use inside::report_to_parent;
 pub use report::{Problem, Report, Source};

@@ -6,7 +6,7 @@ use std::ffi::{OsStr, OsString};
 use opencl_target::opencl::{Api, Code, PlatformId};
 use opencl_target::pin::pins;
 use opencl_target::printable::printable;
-use opencl_target::search::{Machine, Scan};
+use opencl_target::select::{Machine, Scan};
 
 use super::drivers::Driver;
 use super::{Problem, Source};

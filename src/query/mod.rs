@@ -8,7 +8,7 @@ mod keys;
 mod local_rank;
 mod parse;
 mod query;
-mod rank;
+mod ranking;
 mod values;
 
 use memchr::memmem::Finder;
@@ -18,7 +18,7 @@ pub use explain::{NO_DRIVER_ADVICE, explain_no_match, reasons};
 pub use inventory::Inventory;
 pub use local_rank::{RANK_VARIABLES, local_rank};
 pub use query::{Choice, Query};
-pub use rank::ties;
+pub use ranking::ties;
 
 use crate::device::Device;
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::{Extent, Machine, Scan, SearchError, Selection};
 use crate::opencl::{Api, CallError, Code};
-use crate::target::{LONGEST_QUERY, Target, explain_no_match, local_rank};
+use crate::query::{LONGEST_QUERY, Target, explain_no_match, local_rank};
 
 const REMEMBERED_ANSWERS: usize = 64;
 

@@ -1,7 +1,7 @@
 //! A machine's devices, with what every query needs worked out once.
 
 use super::duplicates::find_duplicates;
-use super::rank;
+use super::ranking;
 use crate::device::Device;
 
 pub struct Inventory {
@@ -14,7 +14,7 @@ impl Inventory {
     /// Takes devices in the loader's order. A device's *place* is its index in that order.
     pub fn new(devices: Vec<Device>) -> Self {
         let mut best_first: Vec<_> = (0..devices.len()).collect();
-        rank::sort(&mut best_first, &|a, b| rank::compare(&devices[a], &devices[b]));
+        ranking::sort(&mut best_first, &|a, b| ranking::compare(&devices[a], &devices[b]));
         let mut available = best_first.clone();
         available.retain(|&place| devices[place].available);
         let duplicates = find_duplicates(&devices, &available);

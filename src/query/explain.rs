@@ -2,7 +2,7 @@
 
 use super::keys::KEYS;
 use super::query::{Alternative, Verdict};
-use super::{Inventory, LONGEST_QUERY, Plain, Query, Target, rank};
+use super::{Inventory, LONGEST_QUERY, Plain, Query, Target, ranking};
 use crate::device::Device;
 use crate::printable::brief;
 
@@ -83,7 +83,7 @@ fn query_reason(
         }
         (Verdict::Matches(_), None) => {
             let best = &devices[matches[0]];
-            format!("ranks below {}: {}", best.position(), rank::why_lower(best, device))
+            format!("ranks below {}: {}", best.position(), ranking::why_lower(best, device))
         }
     }
 }
@@ -107,7 +107,7 @@ pub fn explain_no_match(text: &[u8], target: &Target, inventory: &Inventory) -> 
                 *near |= is_near_miss(verdict);
             }
         }
-        rank::sort(&mut shown, &|a, b| near[b].cmp(&near[a]));
+        ranking::sort(&mut shown, &|a, b| near[b].cmp(&near[a]));
     }
     let reasons = reasons(target, inventory);
     for &place in shown.iter().take(MOST_DEVICES) {

@@ -7,7 +7,7 @@ use super::{DriverFailure, Extent, Found, Selection};
 use crate::device::{Device, Platform, Version};
 use crate::opencl::{Api, CallError, DeviceId, PlatformId, Properties};
 use crate::printable::brief;
-use crate::target::{Inventory, Plain, Target};
+use crate::query::{Inventory, Plain, Target};
 
 pub struct Machine {
     api: Api,

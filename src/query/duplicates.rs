@@ -1,6 +1,6 @@
 //! One card counts once, however many drivers offer it.
 
-use super::rank::sort;
+use super::ranking::sort;
 use crate::device::{Device, Origin};
 
 /// Pairs each duplicate among `best_first` with the device that is kept for its card.

@@ -8,7 +8,7 @@ pub(crate) use shared::{Answer, answer, scan};
 
 use crate::opencl::{CallError, DeviceId, PlatformId};
 use crate::printable::joined;
-use crate::target::BadTarget;
+use crate::query::BadTarget;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Found {
