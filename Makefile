@@ -8,12 +8,22 @@ CXXFLAGS ?= -O2
 WARNINGS := -Wall -Wextra -Werror
 
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
-SONAME := libopencl_target.so.0
-SOURCES := Cargo.toml Cargo.lock build.rs $(shell find src -name '*.rs')
+SONAME := $(shell sed -n 's/^const SONAME: &str = "\(.*\)";/\1/p' build.rs)
+CARGO_TARGET_DIR ?= target
+MANIFESTS := Cargo.toml Cargo.lock build.rs
+LIBRARY_SOURCES := $(MANIFESTS) $(shell find src -name '*.rs' -not -path 'src/bin/*')
 LINK := -Iinclude -Lbuild -Wl,-rpath,'$$ORIGIN' $(LDFLAGS) -lopencl_target -lOpenCL
 LIBRARY := build/libopencl_target.so
-PRODUCTS := $(LIBRARY) build/libopencl_target.a build/opencl-target
+PROXY := build/libopencl_target_proxy.so
+PRODUCTS := $(LIBRARY) build/libopencl_target.a $(PROXY) build/opencl-target
 DIST := opencl_target-$(VERSION)-linux-$(shell uname -m)
+
+# Each product is built with only its own features. Those with one file name need a folder each.
+BUILD_LIBRARY = $(CARGO) rustc --locked --release --lib --no-default-features
+LIBRARY_DIR := $(CARGO_TARGET_DIR)/library
+PROXY_DIR := $(CARGO_TARGET_DIR)/proxy
+COMMAND_DIR := $(CARGO_TARGET_DIR)/command
+WITH_PROXY = OPENCL_TARGET_BUILT_PROXY="$(CURDIR)/$(PROXY)"
 
 export PREFIX LIBDIR DESTDIR VERSION SONAME CARGO
 
@@ -32,22 +42,27 @@ setup:
 run: build/demo
 	@build/demo
 
-build/$(SONAME): $(SOURCES)
-	$(CARGO) rustc --locked --release --lib --no-default-features --target-dir target \
-		--crate-type cdylib,staticlib
-	install -D -m 644 target/release/libopencl_target.a build/libopencl_target.a
-	install -m 755 target/release/libopencl_target.so $@
-
-build/libopencl_target.a: build/$(SONAME) ;
+build/$(SONAME): $(LIBRARY_SOURCES)
+	$(BUILD_LIBRARY) --target-dir "$(LIBRARY_DIR)" --features c-api,layer --crate-type cdylib
+	install -D -m 755 "$(LIBRARY_DIR)/release/libopencl_target.so" $@
 
 $(LIBRARY): build/$(SONAME)
 	ln -sf $(SONAME) $@
 
-# It has a folder of its own, so that its features never reach the libraries.
-build/opencl-target: $(SOURCES)
-	$(CARGO) build --locked --release --bin opencl-target --no-default-features \
-		--features command --target-dir target/command
-	install -D -m 755 target/command/release/opencl-target $@
+# It leaves out the layer's exports, so that it can be linked into another layer.
+build/libopencl_target.a: $(LIBRARY_SOURCES)
+	$(BUILD_LIBRARY) --target-dir "$(LIBRARY_DIR)" --features c-api --crate-type staticlib
+	install -D -m 644 "$(LIBRARY_DIR)/release/libopencl_target.a" $@
+
+$(PROXY): $(LIBRARY_SOURCES)
+	$(BUILD_LIBRARY) --target-dir "$(PROXY_DIR)" --features proxy --crate-type cdylib \
+		-- -C strip=symbols
+	install -D -m 755 "$(PROXY_DIR)/release/libopencl_target.so" $@
+
+build/opencl-target: $(PROXY) $(shell find src/bin -name '*.rs')
+	$(WITH_PROXY) $(CARGO) build --locked --release --bin opencl-target --no-default-features \
+		--features command --target-dir "$(COMMAND_DIR)"
+	install -D -m 755 "$(COMMAND_DIR)/release/opencl-target" $@
 
 build/demo: c_examples/main.c include/opencl_target.h $(LIBRARY)
 	$(CC) $(CFLAGS) $(WARNINGS) $< -o $@ $(LINK)
@@ -55,19 +70,22 @@ build/demo: c_examples/main.c include/opencl_target.h $(LIBRARY)
 header:
 	UPDATE_HEADER=1 $(CARGO) test --locked --test suite header::the_committed_header
 
-test: build/pyopencl
+# The unit and doc tests, then the suite, which tries the files in build/.
+test: $(PRODUCTS) build/peers/everyday
 	$(CARGO) test --locked
+	$(CARGO) test --locked --test suite -- $(ONLY)
 
-# The wheel brings its own, newer, OpenCL loader.
-build/pyopencl:
-	PIP_ROOT_USER_ACTION=ignore /usr/bin/python3 -m pip install --quiet --only-binary=:all: \
-		--target $@ pyopencl==2025.2.7
+build/peers/%: tests/fetch-peers.sh
+	tests/fetch-peers.sh $*
+	touch $@
 
 lint:
 	$(CARGO) fmt --check
 	rustfmt --check --edition 2024 tests/fuzz/*.rs
 	$(CARGO) clippy --locked --all-targets -- -D warnings
 	$(CARGO) clippy --locked --no-default-features -- -D warnings
+	$(CARGO) clippy --locked --no-default-features --features proxy -- -D warnings
+	RUSTDOCFLAGS=-Dwarnings $(CARGO) doc --locked --no-deps --no-default-features
 	shellcheck .ci/run scripts/*.sh tests/*.sh
 	/usr/bin/python3 -m flake8 --max-line-length 100 tests/python
 	/usr/bin/python3 -m mypy --strict --ignore-missing-imports --cache-dir build/mypy tests/python
@@ -75,7 +93,7 @@ lint:
 test-packages:
 	tests/packages.sh
 
-test-systems:
+test-systems: $(PRODUCTS) build/peers/everyday
 	tests/systems.sh
 
 fuzz:
@@ -90,7 +108,7 @@ build/bench-%: benches/programs/%.cpp
 bench-programs: $(PRODUCTS) $(addprefix build/bench-,scan select calls boost)
 
 bench: bench-programs
-	$(CARGO) bench --locked --bench speed --target-dir target/command \
+	$(WITH_PROXY) $(CARGO) bench --locked --bench speed --target-dir "$(COMMAND_DIR)" \
 		--no-default-features --features command
 
 install: $(PRODUCTS)
@@ -106,4 +124,5 @@ dist: $(PRODUCTS)
 	rm -rf build/$(DIST)
 
 clean:
-	rm -rf build target tests/fuzz/target
+	rm -rf build tests/fuzz/target
+	$(CARGO) clean --target-dir "$(CARGO_TARGET_DIR)"

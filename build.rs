@@ -1,30 +1,38 @@
-use std::env;
+//! Link options for the shared libraries, the generated header, and the command's copy of the
+//! proxy driver.
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
-/// Changes only when a program built against an older release would break.
-const ABI_VERSION: u32 = 0;
+/// Changes only when a program built against an older release would break. The Makefile and
+/// CMakeLists.txt read it from this line.
+const SONAME: &str = "libopencl_target.so.0";
 
 fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
     let out = PathBuf::from(variable("OUT_DIR"));
-    println!("cargo::rerun-if-changed=src");
-
-    let system = variable("CARGO_CFG_TARGET_OS");
-    match system.as_str() {
-        "windows" => {}
+    match variable("CARGO_CFG_TARGET_OS").as_str() {
         "macos" => {
-            link_library_with(&format!("-install_name,@rpath/libopencl_target.{ABI_VERSION}.dylib"))
+            let name = SONAME.replace(".so", "") + ".dylib";
+            link_library_with(&format!("-install_name,@rpath/{name}"));
         }
-        // Never unloaded: the loader keeps the layer's hooks, and threads their last error.
-        _ => link_library_with(&format!("-soname,libopencl_target.so.{ABI_VERSION},-z,nodelete")),
+        "windows" => link_without_a_loader(&out),
+        _ => {
+            link_without_a_loader(&out);
+            // Never unloaded: loaders and drivers keep our hooks, and threads their last error.
+            link_library_with("-z,nodelete");
+            if cfg!(feature = "c-api") {
+                link_library_with(&format!("-soname,{SONAME}"));
+                link_soname(&out);
+            }
+            if cfg!(feature = "command") {
+                carry_proxy(&out);
+            }
+        }
     }
-
     #[cfg(feature = "header")]
     generate_header(&out);
-
-    if cfg!(feature = "command") && system == "linux" {
-        build_bundled_library(&out);
-    }
 }
 
 fn variable(name: &str) -> String {
@@ -35,38 +43,75 @@ fn link_library_with(options: &str) {
     println!("cargo::rustc-cdylib-link-arg=-Wl,{options}");
 }
 
+/// cl-sys makes the linker look for OpenCL, though we call none of its functions. An archive with
+/// no symbol satisfies it. As a link argument, this does not reach the crates that depend on us.
+fn link_without_a_loader(out: &Path) {
+    let index = |size| {
+        format!("{:<16}{:<12}{:<6}{:<6}{:<8}{size:<10}`\n", "/", 0, 0, 0, 0) + &"\0".repeat(size)
+    };
+    let (name, contents, option) = match variable("CARGO_CFG_TARGET_ENV").as_str() {
+        "msvc" => ("OpenCL.lib", index(4) + &index(8), "/LIBPATH:"),
+        _ => ("libOpenCL.a", String::new(), "-L"),
+    };
+    fs::write(out.join(name), format!("!<arch>\n{contents}")).expect("OUT_DIR is writable");
+    println!("cargo::rustc-link-arg={option}{}", out.display());
+}
+
+/// A program linked against cargo's `libopencl_target.so` looks for the soname beside it.
+fn link_soname(out: &Path) {
+    #[cfg(unix)]
+    if let Some(profile_dir) = out.ancestors().nth(3) {
+        // It is there already after the first build.
+        let _ = std::os::unix::fs::symlink("libopencl_target.so", profile_dir.join(SONAME));
+    }
+}
+
 /// Writes the header outside the source tree; `make header` updates the committed copy.
 #[cfg(feature = "header")]
 fn generate_header(out: &Path) {
     println!("cargo::rerun-if-changed=cbindgen.toml");
+    println!("cargo::rerun-if-changed=src/capi");
+    let config = cbindgen::Config::from_file("cbindgen.toml").expect("cbindgen.toml is valid");
     let header = out.join("opencl_target.h");
-    cbindgen::Builder::new()
-        .with_config(cbindgen::Config::from_file("cbindgen.toml").expect("cbindgen.toml is valid"))
-        .with_src("src/capi/mod.rs")
-        .generate()
-        .expect("cbindgen reads src/capi")
-        .write_to_file(&header);
+    match cbindgen::Builder::new().with_config(config).with_src("src/capi/mod.rs").generate() {
+        Ok(bindings) => _ = bindings.write_to_file(&header),
+        // The compiler is about to explain the mistake better.
+        Err(error) => fs::write(&header, error.to_string()).expect("OUT_DIR is writable"),
+    }
     println!("cargo::rustc-env=GENERATED_HEADER={}", header.display());
 }
 
-/// `cargo install` installs no library, so the command carries a copy to use as its layer.
-fn build_bundled_library(out: &Path) {
-    println!("cargo::rerun-if-changed=Cargo.toml");
-    println!("cargo::rerun-if-changed=Cargo.lock");
-    let target = variable("TARGET");
-    let folder = out.join("library");
+/// `cargo install` installs no library, so the command carries a copy of the proxy driver. `make`
+/// passes the one that it built. Only a release build without it runs a second cargo.
+fn carry_proxy(out: &Path) {
+    println!("cargo::rerun-if-env-changed=OPENCL_TARGET_BUILT_PROXY");
+    let proxy = if let Some(built) = env::var_os("OPENCL_TARGET_BUILT_PROXY") {
+        println!("cargo::rerun-if-changed={}", built.display());
+        built.into()
+    } else if variable("PROFILE") == "release" {
+        build_proxy(out)
+    } else {
+        fs::write(out.join("no-proxy"), "").expect("OUT_DIR is writable");
+        out.join("no-proxy")
+    };
+    println!("cargo::rustc-env=CARRIED_PROXY={}", proxy.display());
+}
+
+fn build_proxy(out: &Path) -> PathBuf {
+    for input in ["src", "Cargo.toml", "Cargo.lock"] {
+        println!("cargo::rerun-if-changed={input}");
+    }
+    let (target, dir) = (variable("TARGET"), out.join("proxy"));
     let status = Command::new(variable("CARGO"))
-        .args(["rustc", "--release", "--locked", "--lib"])
-        .args(["--no-default-features", "--crate-type", "cdylib"])
-        .args(["--target", &target])
-        .env("CARGO_TARGET_DIR", &folder)
+        .args(["rustc", "--release", "--locked", "--lib", "--crate-type", "cdylib"])
+        .args(["--no-default-features", "--features", "proxy", "--target", &target])
+        .env("CARGO_TARGET_DIR", &dir)
         // A build folder shared with the cargo that runs us would wait on its lock for ever.
-        .env("CARGO_BUILD_BUILD_DIR", &folder)
+        .env("CARGO_BUILD_BUILD_DIR", &dir)
         .env("CARGO_PROFILE_RELEASE_STRIP", "symbols")
         .env_remove("RUSTC_WORKSPACE_WRAPPER")
         .status()
         .expect("cargo starts");
-    assert!(status.success(), "the bundled library did not build");
-    let library = folder.join(target).join("release/libopencl_target.so");
-    println!("cargo::rustc-env=BUNDLED_LIBRARY={}", library.display());
+    assert!(status.success(), "the proxy driver did not build");
+    dir.join(target).join("release/libopencl_target.so")
 }

@@ -1,6 +1,7 @@
 /* opencl_target: say which OpenCL device a program runs on. MIT licence.
  *
- * Link with -lopencl_target -lOpenCL. Every function may be called from any thread.
+ * Link with -lopencl_target, and with -lOpenCL for your own OpenCL calls. The library finds the
+ * OpenCL loader at run time. Every function may be called from any thread.
  * Platform and device handles are the driver's own and need no release; the caller
  * releases the contexts and programs that it receives. */
 
@@ -12,6 +13,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* The header-only library's guard, by which programs tell that these functions are declared. */
+#define __OPENCL_TARGET__
 
 #ifndef CL_TARGET_OPENCL_VERSION
 #define CL_TARGET_OPENCL_VERSION 300
@@ -52,14 +56,17 @@ void opencl_target_env(cl_platform_id *platform_id, cl_device_id *device_id);
  * A NULL target means OPENCL_TARGET, and an empty or unset one means "type=any": the best
  * device. Either output may be NULL; both are set to NULL on failure.
  *
+ * In "has=fp64; $OPENCL_TARGET", the user's target chooses only among the devices that meet the
+ * requirement before the semicolon.
+ *
  * Returns CL_SUCCESS, CL_DEVICE_NOT_FOUND for no match, CL_INVALID_VALUE for a bad target, or
  * the code of a driver that failed when nothing else matched.
  */
 cl_int opencl_target_find(const char *target, cl_platform_id *platform_id, cl_device_id *device_id);
 
 /**
- * Lists every match of a plain target, or of a query's winning alternative, in order. The
- * devices may be on different platforms.
+ * Lists every match of a plain target, or of a query's winning alternative, in order, or the
+ * N that count=N asks for. The devices may be on different platforms.
  *
  * Counts as clGetDeviceIDs does: at most num_entries are written to devices, and num_devices
  * receives how many there are. Either may be NULL. On failure the count is 0 and the entries
@@ -90,9 +97,21 @@ const char *opencl_target_error_name(cl_int code);
  * Writes one line on a device: its name, type, platform, OpenCL version and memory.
  *
  * As with snprintf, at most size bytes are written, the NUL included, and the result is the
- * whole line's length; buffer may be NULL. A NULL or invalid device gives "" and 0.
+ * whole line's length; buffer may be NULL. device_id must be NULL or a live device. NULL, or a
+ * device that its driver no longer answers for, gives "" and 0.
  */
 size_t opencl_target_describe(cl_device_id device_id, char *buffer, size_t size);
+
+/**
+ * Writes a target that selects this device in later processes, for saving in settings. It
+ * outlives reordering, and other devices coming and going, as far as the driver's facts allow.
+ * Otherwise it selects nothing, rather than another device.
+ *
+ * It is written and counted as by opencl_target_describe, and is shorter than 128 bytes. NULL,
+ * a sub-device, or a device that its driver fails to describe gives "" and 0. Do not save that:
+ * "" selects the best device.
+ */
+size_t opencl_target_identify(cl_device_id device_id, char *buffer, size_t size);
 
 /**
  * The OpenCL version that is safe to use on a device: the lower of its own and its platform's,

@@ -13,7 +13,7 @@ add() {
 
 suite="g++ opencl-clhpp-headers libboost-dev mesa-opencl-icd oclgrind clinfo clpeak valgrind
     openmpi-bin python3-pyopencl python3-pip xvfb xauth libegl-dev libgl-dev libx11-dev
-    libegl-mesa0 libglx-mesa0 libgl1-mesa-dri"
+    libegl-mesa0 libglx-mesa0 libgl1-mesa-dri fish tcsh parallel strace procps"
 for goal in "$@"; do
     case $goal in
     test) add "$suite" ;;

@@ -1,8 +1,9 @@
 //! What every entry from C shares: no panic escapes, and no diagnostic can fail.
 
 use std::fmt::Display;
-use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use crate::os;
 
 /// Runs `body`. A panic is described to `recover`, whose result is returned instead.
 pub fn guard<T>(body: impl FnOnce() -> T, recover: impl FnOnce(String) -> T) -> T {
@@ -17,13 +18,12 @@ pub fn guard<T>(body: impl FnOnce() -> T, recover: impl FnOnce(String) -> T) -> 
 
 /// Says `message` on stderr, in one write so that MPI ranks do not interleave.
 pub fn tell(message: impl Display) {
-    tell_on(std::io::stderr(), message);
+    // The stream may be closed, and then there is nobody left to tell.
+    let _ = os::write_error(signed(message).as_bytes());
 }
 
-pub fn tell_on(mut stream: impl Write, message: impl Display) {
-    // The stream may be closed, and then there is nobody left to tell.
-    let _ = stream.write_all(format!("opencl_target: {message}\n").as_bytes());
-    let _ = stream.flush();
+pub fn signed(message: impl Display) -> String {
+    format!("opencl_target: {message}\n")
 }
 
 #[cfg(test)]

@@ -35,6 +35,11 @@ pub fn brief(text: impl AsRef<[u8]>) -> String {
     }
 }
 
+/// An error's cause, or else the error. libloading keeps the system's own words in the cause.
+pub fn printable_error(error: &dyn std::error::Error) -> String {
+    printable(&error.source().unwrap_or(error).to_string())
+}
+
 /// Each item's text, with `separator` between them.
 pub fn joined(items: impl IntoIterator<Item = impl ToString>, separator: &str) -> String {
     let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();

@@ -5,11 +5,12 @@ use std::ptr::null_mut;
 
 use cl_sys::{cl_context, cl_device_id, cl_int, cl_program};
 
-use super::find::first_match;
-use super::{c_string, last, put, put_found, reporting, target_or_default};
+use super::convert::{c_string, put_handles, reporting, select};
+use super::last;
 use crate::context::{self, Failure};
-use crate::opencl::{Code, Context, Program};
-use crate::select::{Extent, Found};
+use crate::opencl::{Code, Context, Program, put};
+use crate::query::Extent;
+use crate::select::DeviceHandle;
 
 /// Creates a context on the device that opencl_target_find selects. Release it with
 /// clReleaseContext.
@@ -23,8 +24,8 @@ pub unsafe extern "C" fn opencl_target_context(
 ) -> cl_context {
     let result = reporting(|| {
         // SAFETY: the target is NULL or a C string.
-        let found = first_match(&unsafe { target_or_default(target) })?;
-        Ok((context::context(found).map_err(last::fail)?, found))
+        let handle = unsafe { select(target, Extent::First, |devices| devices[0]) }?;
+        Ok((context::context(handle).map_err(last::fail)?, handle))
     });
     // SAFETY: each output is NULL or writable.
     unsafe { hand_over(result, device_id, errcode_ret) }
@@ -44,10 +45,7 @@ pub unsafe extern "C" fn opencl_target_gl_context(
 ) -> cl_context {
     let result = reporting(|| {
         // SAFETY: the target is NULL or a C string.
-        let target = unsafe { target_or_default(target) };
-        let matches = last::select(&target, Extent::All, |answer| {
-            answer.result().map(|selection| selection.found.clone())
-        })?;
+        let matches = unsafe { select(target, Extent::All, <[_]>::to_vec) }?;
         context::gl_context(&matches).map_err(last::fail)
     });
     // SAFETY: each output is NULL or writable.
@@ -57,13 +55,13 @@ pub unsafe extern "C" fn opencl_target_gl_context(
 /// # Safety
 /// Each output is NULL or writable.
 unsafe fn hand_over(
-    result: Result<(Context, Found), Code>,
+    result: Result<(Context, DeviceHandle), Code>,
     device_id: *mut cl_device_id,
     errcode_ret: *mut cl_int,
 ) -> cl_context {
     // SAFETY: the caller's promise.
     unsafe {
-        put_found(result.ok().map(|(_, found)| found), null_mut(), device_id);
+        put_handles(result.ok().map(|(_, handle)| handle), null_mut(), device_id);
         put(errcode_ret, Code::status(&result));
     }
     result.map_or(null_mut(), |(context, _)| context.raw())

@@ -5,16 +5,21 @@ use std::ptr::null_mut;
 
 use cl_sys::{cl_device_id, cl_int, cl_platform_id, cl_uint};
 
-use super::{last, put, put_found, reporting, target_or_default};
+use super::convert::{put_handles, reporting, select};
+use super::last;
 use crate::context::Failure;
 use crate::guard::guard;
-use crate::opencl::{Code, reply};
-use crate::select::{Extent, Found};
+use crate::opencl::{Code, put, reply};
+use crate::query::Extent;
+use crate::select::DeviceHandle;
 
 /// Selects a device and its platform. Like every function below, it never prints or aborts.
 ///
 /// A NULL target means OPENCL_TARGET, and an empty or unset one means "type=any": the best
 /// device. Either output may be NULL; both are set to NULL on failure.
+///
+/// In "has=fp64; $OPENCL_TARGET", the user's target chooses only among the devices that meet the
+/// requirement before the semicolon.
 ///
 /// Returns CL_SUCCESS, CL_DEVICE_NOT_FOUND for no match, CL_INVALID_VALUE for a bad target, or
 /// the code of a driver that failed when nothing else matched.
@@ -25,18 +30,14 @@ pub unsafe extern "C" fn opencl_target_find(
     device_id: *mut cl_device_id,
 ) -> cl_int {
     // SAFETY: the target is NULL or a C string.
-    let result = reporting(|| first_match(&unsafe { target_or_default(target) }));
+    let result = reporting(|| unsafe { select(target, Extent::First, |devices| devices[0]) });
     // SAFETY: each output is NULL or writable.
-    unsafe { put_found(result.ok(), platform_id, device_id) };
+    unsafe { put_handles(result.ok(), platform_id, device_id) };
     Code::status(&result)
 }
 
-pub(super) fn first_match(target: &[u8]) -> Result<Found, Code> {
-    last::select(target, Extent::First, |answer| Ok(answer.result()?.found[0]))
-}
-
-/// Lists every match of a plain target, or of a query's winning alternative, in order. The
-/// devices may be on different platforms.
+/// Lists every match of a plain target, or of a query's winning alternative, in order, or the
+/// N that count=N asks for. The devices may be on different platforms.
 ///
 /// Counts as clGetDeviceIDs does: at most num_entries are written to devices, and num_devices
 /// receives how many there are. Either may be NULL. On failure the count is 0 and the entries
@@ -53,13 +54,13 @@ pub unsafe extern "C" fn opencl_target_find_all(
             let reason = "num_entries is 0, but devices is not NULL";
             return Err(last::fail(Failure::new(Code::INVALID_VALUE, reason)));
         }
-        // SAFETY: the target is NULL or a C string.
-        last::select(&unsafe { target_or_default(target) }, Extent::All, |answer| {
-            let handles = answer.result()?.found.iter().map(|found| found.device.raw());
-            // SAFETY: `devices` is NULL or holds `num_entries`; the count is NULL or writable.
-            unsafe { reply(handles, num_entries, devices, num_devices) };
-            Ok(())
-        })
+        // SAFETY: the target is NULL or a C string; `devices` is NULL or holds `num_entries`; the
+        // count is NULL or writable.
+        unsafe {
+            select(target, Extent::All, |handles| {
+                reply(handles.iter().map(DeviceHandle::raw), num_entries, devices, num_devices)
+            })
+        }
     });
     if result.is_err() {
         let blanks = std::iter::repeat_n(null_mut(), num_entries as usize);

@@ -1,15 +1,17 @@
 //! The two functions of the header-only library, which report by printing.
 
 use std::ffi::{CStr, c_char};
-use std::io::{IsTerminal, stderr, stdout};
-use std::sync::{Mutex, PoisonError};
+use std::io::{IsTerminal, Write, stderr, stdout};
 
 use cl_sys::{cl_device_id, cl_platform_id};
 
-use super::{c_string, environment_target, last, put_found};
-use crate::guard::{guard, tell, tell_on};
-use crate::query::TARGET_VARIABLE;
-use crate::select::{Answer, Extent, Found, SearchError};
+use super::convert::{c_string, put_handles};
+use super::last::{self, Answer};
+use crate::guard::{guard, signed, tell};
+use crate::os;
+use crate::process_lock::ProcessLock;
+use crate::query::{Dialect, Extent, TARGET_VARIABLE, Target};
+use crate::select::{DeviceHandle, Error};
 
 /// Selects a device and its platform. With no match both are set to NULL, silently.
 ///
@@ -28,9 +30,9 @@ pub unsafe extern "C" fn opencl_target_str(
 ) {
     // SAFETY: the target is NULL or a C string.
     let target = unsafe { c_string(target) }.map_or(&[][..], CStr::to_bytes);
-    let found = guard(|| select(target, false), |bug| internal_error(&bug));
+    let handle = guard(|| select(target, false), |bug| internal_error(&bug));
     // SAFETY: each output is NULL or writable.
-    unsafe { put_found(found, platform_id, device_id) };
+    unsafe { put_handles(handle, platform_id, device_id) };
 }
 
 /// As opencl_target_str, with the value that OPENCL_TARGET has now; unset means "".
@@ -40,52 +42,37 @@ pub unsafe extern "C" fn opencl_target_env(
     platform_id: *mut cl_platform_id,
     device_id: *mut cl_device_id,
 ) {
-    let select = || {
-        // SAFETY: C programs may not change the environment beside a call that reads it.
-        let target = unsafe { environment_target() };
-        select(&target, !target.is_empty())
-    };
-    let found = guard(select, |bug| internal_error(&bug));
+    let select = || Target::with_variable(|target| select(target, !target.is_empty()));
+    let handle = guard(select, |bug| internal_error(&bug));
     // SAFETY: each output is NULL or writable.
-    unsafe { put_found(found, platform_id, device_id) };
+    unsafe { put_handles(handle, platform_id, device_id) };
 }
 
-fn select(target: &[u8], typed_by_a_person: bool) -> Option<Found> {
-    last::select(target, Extent::First, |answer| {
+fn select(target: &[u8], is_from_variable: bool) -> Option<DeviceHandle> {
+    last::select(target, (Dialect::Original, Extent::First), |answer| {
         let message = || answer.message().to_string_lossy();
-        let selection = match &answer.outcome {
-            Ok(selection) => selection,
-            Err(SearchError::Loader(_)) => internal_error(&message()),
-            Err(SearchError::Target(_)) => {
-                report(&message(), typed_by_a_person);
-                return None;
+        match answer.result() {
+            Ok(selection) => {
+                if !selection.passed_over().is_empty() {
+                    warn(answer);
+                }
+                return Some(*selection.device());
             }
-        };
-        let found = selection.found.first().copied();
-        match (found, selection.failures.is_empty()) {
-            (Some(_), false) => warn(answer),
-            (None, false) => internal_error(&message()),
-            (None, true) if typed_by_a_person => report(&message(), true),
-            (_, true) => {}
+            Err(Error::Driver { .. } | Error::Loader { .. }) => internal_error(&message()),
+            Err(_) if is_from_variable => tell(format_args!("{TARGET_VARIABLE}: {}", message())),
+            Err(Error::BadTarget(_)) => tell(message()),
+            Err(Error::NoMatch(_)) => {}
         }
-        found
+        None
     })
-}
-
-fn report(message: &str, from_environment: bool) {
-    if from_environment {
-        tell(format_args!("{TARGET_VARIABLE}: {message}"));
-    } else {
-        tell(message);
-    }
 }
 
 /// Warns of each trouble once, since programs select in loops.
 fn warn(answer: &Answer) {
     const MOST_REMEMBERED: usize = 16;
-    static WARNED: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    static WARNED: ProcessLock<Vec<String>> = ProcessLock::new(Vec::new());
     let trouble = answer.message().to_string_lossy().into_owned();
-    let mut warned = WARNED.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut warned = WARNED.lock();
     if !warned.contains(&trouble) {
         tell(format_args!("warning: passed over {trouble}"));
         warned.truncate(MOST_REMEMBERED - 1);
@@ -96,32 +83,12 @@ fn warn(answer: &Answer) {
 fn internal_error(cause: &str) -> ! {
     let message = format!("internal error: {cause}");
     // A stream whose reader has gone must not turn the abort into a quiet SIGPIPE.
-    #[cfg(unix)]
-    // SAFETY: ignoring a signal installs no handler.
-    unsafe {
-        libc::signal(libc::SIGPIPE, libc::SIG_IGN)
-    };
-    flush_c_stdout();
-    tell_on(stdout(), &message);
+    os::ignore_broken_pipes();
+    os::flush_c_stdout();
+    let _ = stdout().write_all(signed(&message).as_bytes()).and_then(|()| stdout().flush());
     if !(stdout().is_terminal() && stderr().is_terminal()) {
         tell(&message);
     }
     // SAFETY: abort has no precondition.
     unsafe { libc::abort() }
-}
-
-fn flush_c_stdout() {
-    // Flushing every stream would wait for a thread that is blocked reading stdin.
-    #[cfg(target_os = "linux")]
-    // SAFETY: the C library defines `stdout` as a stream.
-    let stream = unsafe {
-        unsafe extern "C" {
-            static mut stdout: *mut libc::FILE;
-        }
-        stdout
-    };
-    #[cfg(not(target_os = "linux"))]
-    let stream = std::ptr::null_mut();
-    // SAFETY: fflush takes a stream, or NULL for all of them.
-    unsafe { libc::fflush(stream) };
 }

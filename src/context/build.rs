@@ -2,7 +2,7 @@
 
 use std::ffi::CStr;
 
-use super::{Failure, name_of};
+use super::create::{Failure, name_of};
 use crate::opencl::{Context, Program};
 
 pub fn build(context: Context, source: &CStr, options: Option<&CStr>) -> Result<Program, Failure> {

@@ -1,33 +1,29 @@
 //! Chooses the device that shares with the current OpenGL context.
 
-use super::Failure;
-use crate::device::Device;
-use crate::opencl::{Code, Context, gl_driving_device};
-use crate::opengl::{GlContext, current_context};
+use super::create::Failure;
+use crate::opencl::{Code, Context, DeviceId, GlContext, gl_driving_device};
 use crate::printable::joined;
-use crate::select::{self, Found, Scan};
+use crate::query::Inventory;
+use crate::select::{DeviceHandle, inventory};
 
-pub fn gl_context(matches: &[Found]) -> Result<(Context, Found), Failure> {
-    let gl = current_context().ok_or_else(|| {
+pub fn gl_context(matches: &[DeviceHandle]) -> Result<(Context, DeviceHandle), Failure> {
+    let gl = GlContext::current().ok_or_else(|| {
         Failure::new(Code::INVALID_GL_SHAREGROUP, "no OpenGL context is current on this thread")
     })?;
-    let scan = select::scan()?;
-    let with_facts = |found: Found| {
-        let place = scan.handles.iter().position(|&known| known == found)?;
-        Some((found, &scan.inventory.devices()[place]))
-    };
+    let inventory = inventory()?;
+    let facts = |id| inventory.devices().iter().find(|device| device.handle == Some(id));
 
-    let driving = driving_devices(&scan, &gl);
+    let driving = driving_devices(&inventory, &gl);
     let candidates = matches
         .iter()
-        .filter(|found| driving.is_empty() || driving.contains(found))
-        .filter_map(|&found| with_facts(found))
+        .filter(|handle| driving.is_empty() || driving.contains(&handle.device))
+        .filter_map(|&handle| Some((handle, facts(handle.device)?)))
         .filter(|(_, device)| device.shares_with_gl());
 
     let mut refusals = Vec::new();
-    for (found, device) in candidates {
-        match Context::create(&gl.properties(found.platform), found.device) {
-            Ok(context) => return Ok((context, found)),
+    for (handle, device) in candidates {
+        match Context::create(&gl.properties(handle.platform), handle.device) {
+            Ok(context) => return Ok((context, handle)),
             Err(error) => refusals.push((error.code, format!("{}: {error}", device.mention()))),
         }
     }
@@ -36,7 +32,7 @@ pub fn gl_context(matches: &[Found]) -> Result<(Context, Found), Failure> {
     Err(if let Some(&(code, _)) = refusals.first() {
         let refusals = joined(refusals.iter().map(|(_, refusal)| refusal), "; ");
         Failure::new(code, format!("{NO_SHARING}: {refusals}"))
-    } else if let Some((_, device)) = driving.into_iter().find_map(with_facts) {
+    } else if let Some(device) = driving.into_iter().find_map(facts) {
         let reason = format!("OpenGL runs on {}, which the target excludes", device.mention());
         Failure::new(Code::DEVICE_NOT_FOUND, reason)
     } else {
@@ -46,17 +42,10 @@ pub fn gl_context(matches: &[Found]) -> Result<(Context, Found), Failure> {
 
 /// What each platform with the extension names as running `gl`. Platforms without a match
 /// are asked too: they tell an excluded device from a missing one.
-fn driving_devices(scan: &Scan, gl: &GlContext) -> Vec<Found> {
-    let mut platforms: Vec<_> = scan
-        .inventory
-        .places_where(Device::has_khronos_gl_sharing)
-        .into_iter()
-        .map(|place| scan.handles[place].platform)
-        .collect();
+fn driving_devices(inventory: &Inventory, gl: &GlContext) -> Vec<DeviceId> {
+    let sharing = inventory.devices().iter().filter(|device| device.has_khronos_gl_sharing());
+    let mut platforms: Vec<_> = sharing.filter_map(|device| device.platform.handle).collect();
     platforms.dedup();
-    let named = platforms.into_iter().filter_map(|platform| {
-        let device = gl_driving_device(&gl.properties(platform))?;
-        Some(Found { platform, device })
-    });
+    let named = platforms.into_iter().filter_map(|id| gl_driving_device(&gl.properties(id)));
     named.collect()
 }

@@ -14,27 +14,33 @@ impl fmt::Display for Uuid {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct PciAddress {
-    pub domain: u32,
+    /// AMD's own query, and NVIDIA's on old drivers, do not give it.
+    pub domain: Option<u32>,
     pub bus: u32,
     pub device: u32,
     pub function: u32,
 }
 
 impl PciAddress {
-    pub fn as_number(self) -> u128 {
-        let fields = [self.domain, self.bus, self.device, self.function];
-        fields.into_iter().fold(0, |number, field| number << 32 | u128::from(field))
+    /// The address within its domain.
+    pub fn slot(self) -> (u32, u32, u32) {
+        (self.bus, self.device, self.function)
+    }
+
+    /// Whether the two may be one address. An unknown domain matches any.
+    pub fn matches(self, other: Self) -> bool {
+        self.slot() == other.slot() && self.domain.zip(other.domain).is_none_or(|(a, b)| a == b)
     }
 }
 
 /// As lspci prints it, leaving out domain 0 unless the format is `{:#}`.
 impl fmt::Display for PciAddress {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        if self.domain != 0 || out.alternate() {
-            write!(out, "{:04x}:", self.domain)?;
+        if let Some(domain) = self.domain.filter(|&domain| domain != 0 || out.alternate()) {
+            write!(out, "{domain:04x}:")?;
         }
         write!(out, "{:02x}:{:02x}.{:x}", self.bus, self.device, self.function)
     }

@@ -1,51 +1,47 @@
 //! What a device really is, and what sort of driver offers it.
 
-use super::Text;
+use super::text::Text;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What a device is, whatever type it claims.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
 pub enum Kind {
+    /// A GPU with memory of its own.
     DiscreteGpu,
+    /// A GPU that shares the host's memory.
     IntegratedGpu,
+    /// An FPGA, a DSP or the like.
     Accelerator,
+    /// The host's processor.
     Cpu,
+    /// A device that runs only built-in kernels.
     Custom,
+    /// Software that stands in for hardware, such as Oclgrind or llvmpipe.
     Emulator,
+    /// The driver does not say.
+    #[default]
     Unknown,
 }
 
-/// These claim to be hardware: Oclgrind sets every type bit.
-const EMULATOR_NAMES: [&str; 6] = [
-    "oclgrind",
-    "fpga emulation device",
-    "microsoft basic render driver",
-    "llvmpipe",
-    "softpipe",
-    "swiftshader",
-];
-
 impl Kind {
-    pub(super) fn of(name: &Text, type_bits: u64, unified_memory: impl FnOnce() -> bool) -> Self {
-        let is = |bit| type_bits & bit != 0;
-        if name.mentions_any(&EMULATOR_NAMES) {
-            Self::Emulator
-        } else if is(cl_sys::CL_DEVICE_TYPE_GPU) {
-            if unified_memory() { Self::IntegratedGpu } else { Self::DiscreteGpu }
-        } else if is(cl_sys::CL_DEVICE_TYPE_ACCELERATOR) {
-            Self::Accelerator
-        } else if is(cl_sys::CL_DEVICE_TYPE_CPU) {
-            Self::Cpu
-        } else if is(cl_sys::CL_DEVICE_TYPE_CUSTOM) {
-            Self::Custom
-        } else {
-            Self::Unknown
-        }
+    pub(super) fn claimed(type_bits: u64) -> Self {
+        let kinds = [
+            (cl_sys::CL_DEVICE_TYPE_GPU, Self::DiscreteGpu),
+            (cl_sys::CL_DEVICE_TYPE_ACCELERATOR, Self::Accelerator),
+            (cl_sys::CL_DEVICE_TYPE_CPU, Self::Cpu),
+            (cl_sys::CL_DEVICE_TYPE_CUSTOM, Self::Custom),
+        ];
+        let claimed = kinds.into_iter().find(|&(bit, _)| type_bits & bit != 0);
+        claimed.map_or(Self::Unknown, |(_, kind)| kind)
     }
 
+    /// Whether `type=gpu` matches it.
     pub fn is_gpu(self) -> bool {
         matches!(self, Self::DiscreteGpu | Self::IntegratedGpu)
     }
 
+    /// As targets and `opencl-target list` spell it.
     pub fn word(self) -> &'static str {
         match self {
             Self::DiscreteGpu => "dgpu",
@@ -60,17 +56,18 @@ impl Kind {
 }
 
 /// Whose driver a platform is, in the order of preference for one card.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub enum Origin {
+pub enum Tier {
+    #[default]
     Vendor,
     Portable,
     /// A thin or translated OpenCL for a GPU that may have a better driver.
     StandIn,
 }
 
-impl Origin {
-    pub(super) fn of(platform_name: &Text) -> Self {
+impl Tier {
+    pub fn of(platform_name: &Text) -> Self {
         if platform_name.mentions_any(&["clover", "openclon12", "clvk"]) {
             Self::StandIn
         } else if platform_name.mentions_any(&["rusticl", "portable computing language", "pocl"]) {

@@ -1,11 +1,16 @@
-//! Turns a driver's answers into facts. Drivers' quirks belong here.
-
-use std::sync::Arc;
+//! Turns a driver's answers into facts, and notes the ones that it failed to give.
 
 use cl_sys::cl_uint;
 
-use super::{Device, Kind, Origin, PciAddress, Platform, Text, Uuid, Version};
-use crate::opencl::Properties;
+use super::address::{PciAddress, Uuid};
+use super::facts::{Device, Fact, Platform};
+use super::key::DeviceKey;
+use super::kind::Tier;
+use super::quirks;
+use super::text::{Text, lists};
+use super::vendor::Vendor;
+use super::version::Version;
+use crate::opencl::{Code, Properties};
 
 const UUID_KHR: cl_uint = 0x106A;
 const PCI_BUS_INFO_KHR: cl_uint = 0x410F;
@@ -17,63 +22,206 @@ const PCI_DOMAIN_NV: cl_uint = 0x400A;
 
 const AMD_ATTRIBUTES: &str = "cl_amd_device_attribute_query";
 
-type ReadPci<P> = fn(&P) -> Option<PciAddress>;
+/// Asks for properties. Each question names the facts that are in doubt if it fails.
+struct Reader<'a, P> {
+    driver: &'a P,
+    unread: Fact,
+    failure: Option<Code>,
+}
+
+impl<'a, P: Properties> Reader<'a, P> {
+    fn new(driver: &'a P) -> Self {
+        Self { driver, unread: Fact::empty(), failure: None }
+    }
+
+    fn note<T>(&mut self, facts: Fact, answer: Result<T, Code>) -> Option<T> {
+        if let Err(code) = answer
+            && code.is_failure()
+        {
+            self.unread |= facts;
+            self.failure.get_or_insert(code);
+        }
+        answer.ok()
+    }
+
+    fn bytes(&mut self, facts: Fact, name: cl_uint) -> Vec<u8> {
+        self.note(facts, self.driver.text(name)).unwrap_or_default()
+    }
+
+    fn text(&mut self, facts: Fact, name: cl_uint) -> Text {
+        Text::new(&self.bytes(facts, name))
+    }
+
+    fn fixed<const N: usize>(&mut self, facts: Fact, name: cl_uint) -> Option<[u8; N]> {
+        self.note(facts, self.driver.fixed(name))
+    }
+
+    fn number(&mut self, facts: Fact, name: cl_uint) -> Option<u32> {
+        self.note(facts, self.driver.number(name))
+    }
+
+    fn wide_number(&mut self, facts: Fact, name: cl_uint) -> Option<u64> {
+        self.note(facts, self.driver.wide_number(name))
+    }
+
+    fn is_true(&mut self, facts: Fact, name: cl_uint) -> bool {
+        self.number(facts, name).is_some_and(|value| value != 0)
+    }
+
+    fn uuid(&mut self, extensions: &str) -> Option<Uuid> {
+        if !lists(extensions, "cl_khr_device_uuid") {
+            return None;
+        }
+        let value = u128::from_be_bytes(self.fixed(Fact::UUID, UUID_KHR)?);
+        // The nil UUID names no card, and must not make two cards one.
+        (value != 0).then_some(Uuid(value))
+    }
+
+    fn pci(&mut self, extensions: &str) -> Option<PciAddress> {
+        type Read<R> = fn(&mut R) -> Option<PciAddress>;
+        let sources: [(&str, Read<Self>); 3] = [
+            ("cl_khr_pci_bus_info", Self::khronos_pci),
+            (AMD_ATTRIBUTES, Self::amd_pci),
+            ("cl_nv_device_attribute_query", Self::nvidia_pci),
+        ];
+        let mut offered = sources.into_iter().filter(|(name, _)| lists(extensions, name));
+        offered.find_map(|(_, read)| read(self))
+    }
+
+    fn khronos_pci(&mut self) -> Option<PciAddress> {
+        let answer: [u8; 16] = self.fixed(Fact::PCI, PCI_BUS_INFO_KHR)?;
+        let (fields, _) = answer.as_chunks();
+        let [domain, bus, device, function] = [0, 1, 2, 3].map(|at| u32::from_ne_bytes(fields[at]));
+        Some(PciAddress { domain: Some(domain), bus, device, function })
+    }
+
+    fn amd_pci(&mut self) -> Option<PciAddress> {
+        const PCIE: u32 = 1;
+        let answer: [u8; 24] = self.fixed(Fact::PCI, TOPOLOGY_AMD)?;
+        // AMD declares these bytes signed, but buses run past 127.
+        let [.., bus, device, function] = answer.map(u32::from);
+        let address = PciAddress { domain: None, bus, device, function };
+        answer.starts_with(&PCIE.to_ne_bytes()).then_some(address)
+    }
+
+    fn nvidia_pci(&mut self) -> Option<PciAddress> {
+        Some(PciAddress {
+            device: self.number(Fact::PCI, PCI_SLOT_NV)?,
+            bus: self.number(Fact::PCI, PCI_BUS_NV)?,
+            // Old drivers know no domain.
+            domain: self.number(Fact::PCI, PCI_DOMAIN_NV),
+            function: 0,
+        })
+    }
+}
 
 impl Platform {
-    pub fn read(driver: &impl Properties, number: usize, repeats: Vec<usize>) -> Self {
-        let name = text(driver, cl_sys::CL_PLATFORM_NAME);
-        let version = driver.text(cl_sys::CL_PLATFORM_VERSION).unwrap_or_default();
+    pub fn read(driver: &impl Properties) -> Self {
+        let mut reader = Reader::new(driver);
+        let name = reader.text(Fact::PLATFORM, cl_sys::CL_PLATFORM_NAME);
+        let version = reader.bytes(Fact::PLATFORM, cl_sys::CL_PLATFORM_VERSION);
         Self {
-            number,
-            repeats,
-            origin: Origin::of(&name),
+            tier: Tier::of(&name),
             name,
             opencl: Version::reported(&version),
             version: String::from_utf8_lossy(&version).into_owned(),
+            failure: reader.failure.map(|code| code.during("clGetPlatformInfo")),
+            ..Self::default()
         }
     }
 }
 
 impl Device {
-    pub fn read(driver: &impl Properties, platform: Arc<Platform>, number: usize) -> Self {
-        let name = text(driver, cl_sys::CL_DEVICE_NAME);
-        let version_bytes = driver.text(cl_sys::CL_DEVICE_VERSION);
-        let version = version_bytes.as_deref().unwrap_or_default();
-        let opencl = lower(platform.opencl, Version::reported(version));
-        let extensions = driver.text(cl_sys::CL_DEVICE_EXTENSIONS).unwrap_or_default();
-        let extensions = String::from_utf8_lossy(&extensions).to_ascii_lowercase();
-        let type_bits = driver.wide_number(cl_sys::CL_DEVICE_TYPE).unwrap_or(0);
-        let unified_memory = || {
-            opencl.is_none_or(|usable| usable >= Version::new(1, 1))
-                && driver.flag(cl_sys::CL_DEVICE_HOST_UNIFIED_MEMORY) == Some(true)
-        };
-        Self {
-            platform,
-            number,
-            unlisted: false,
-            kind: Kind::of(&name, type_bits, unified_memory),
-            name,
-            board_name: if lists(&extensions, AMD_ATTRIBUTES) {
-                text(driver, BOARD_NAME_AMD)
-            } else {
-                Text::default()
-            },
-            vendor: text(driver, cl_sys::CL_DEVICE_VENDOR),
-            vendor_id: driver.number(cl_sys::CL_DEVICE_VENDOR_ID),
-            version: Text::new(version),
-            version_bytes,
-            driver_version: text(driver, cl_sys::CL_DRIVER_VERSION),
-            opencl,
-            available: driver.flag(cl_sys::CL_DEVICE_AVAILABLE) != Some(false),
-            memory: driver.wide_number(cl_sys::CL_DEVICE_GLOBAL_MEM_SIZE),
-            units: driver.number(cl_sys::CL_DEVICE_MAX_COMPUTE_UNITS),
-            images: driver.flag(cl_sys::CL_DEVICE_IMAGE_SUPPORT) == Some(true),
-            compiler: driver.flag(cl_sys::CL_DEVICE_COMPILER_AVAILABLE) == Some(true),
-            uuid: uuid(driver, &extensions),
-            pci: pci(driver, &extensions),
-            extensions,
+    pub fn read(driver: &impl Properties, platform: &Platform) -> Self {
+        let mut reader = Reader::new(driver);
+        if platform.failure.is_some() {
+            reader.unread = Fact::PLATFORM | Fact::VERSION;
         }
+        let version = driver.text(cl_sys::CL_DEVICE_VERSION);
+        let version_refusal = version.as_ref().err().copied();
+        let version_bytes = reader.note(Fact::VERSION, version).unwrap_or_default();
+        let opencl = lower(platform.opencl, Version::reported(&version_bytes));
+        let behind_extensions = Fact::FEATURES | Fact::NAME | Fact::UUID | Fact::PCI;
+        let extensions = reader.bytes(behind_extensions, cl_sys::CL_DEVICE_EXTENSIONS);
+        let extensions = String::from_utf8_lossy(&extensions).to_ascii_lowercase();
+        let vendor_name = reader.text(Fact::VENDOR, cl_sys::CL_DEVICE_VENDOR);
+        let vendor_id = reader.number(Fact::VENDOR, cl_sys::CL_DEVICE_VENDOR_ID);
+        let mut device = Self {
+            name: reader.text(Fact::NAME | Fact::TYPE, cl_sys::CL_DEVICE_NAME),
+            vendor: Vendor::of(vendor_id, &vendor_name),
+            vendor_name,
+            version: Text::new(&version_bytes),
+            version_bytes,
+            version_refusal,
+            driver_version: reader.text(Fact::DRIVER, cl_sys::CL_DRIVER_VERSION),
+            opencl,
+            type_bits: reader.wide_number(Fact::TYPE, cl_sys::CL_DEVICE_TYPE).unwrap_or(0),
+            available: reader.number(Fact::AVAILABLE, cl_sys::CL_DEVICE_AVAILABLE) != Some(0),
+            memory: reader.wide_number(Fact::MEMORY, cl_sys::CL_DEVICE_GLOBAL_MEM_SIZE),
+            units: reader.number(Fact::UNITS, cl_sys::CL_DEVICE_MAX_COMPUTE_UNITS),
+            images: reader.is_true(Fact::FEATURES, cl_sys::CL_DEVICE_IMAGE_SUPPORT),
+            compiler: reader.is_true(Fact::FEATURES, cl_sys::CL_DEVICE_COMPILER_AVAILABLE),
+            uuid: reader.uuid(&extensions),
+            pci: reader.pci(&extensions),
+            extensions,
+            ..Self::default()
+        };
+        if device.has_extension(AMD_ATTRIBUTES) {
+            device.board_name = reader.text(Fact::NAME | Fact::TYPE, BOARD_NAME_AMD);
+        }
+        // The property is new in OpenCL 1.1, so a failure to give the version leaves it open too.
+        let is_gpu = device.type_bits & cl_sys::CL_DEVICE_TYPE_GPU != 0;
+        let is_unified = is_gpu
+            && opencl.is_none_or(|usable| usable >= Version::new(1, 1))
+            && !reader.unread.contains(Fact::VERSION)
+            && reader.is_true(Fact::TYPE, cl_sys::CL_DEVICE_HOST_UNIFIED_MEMORY);
+        if is_gpu && reader.unread.contains(Fact::VERSION) {
+            reader.unread |= Fact::TYPE;
+        }
+
+        // Keys are stored, so they are made before the quirks, whose tables will grow.
+        device.key = key(&device, platform, is_unified);
+        device.kind = quirks::kind(&device, is_unified);
+        device.pci = device.pci.filter(|&pci| !quirks::is_false_address(pci, &device, platform));
+        Self { unread: reader.unread, failure: reader.failure, ..device }
     }
+}
+
+fn key(device: &Device, platform: &Platform, has_unified_memory: bool) -> DeviceKey {
+    // Mesa ends a name with the versions of LLVM and the kernel, in parentheses.
+    let name = device.name.as_str();
+    let (model, remarks) = name.split_once(" (").unwrap_or((name, ""));
+    let chip: String = remarks.split([',', ')']).filter(|part| !part.contains('.')).collect();
+    let uuid = device.uuid.map_or(0, |uuid| uuid.0).to_be_bytes();
+    let pci = device
+        .pci
+        .map_or([u32::MAX; 4], |pci| [pci.domain.unwrap_or(0), pci.bus, pci.device, pci.function]);
+    let pci = pci.map(u32::to_be_bytes);
+    // A CPU's memory and units follow the process's limits and binding, so they never count.
+    let is_cpu = device.type_bits & cl_sys::CL_DEVICE_TYPE_CPU != 0;
+    let size = [device.memory.unwrap_or(0), device.units.unwrap_or(0).into()];
+    let size = size.map(|number| if is_cpu { 0 } else { number });
+    let has_own_memory = device.uuid.is_none() && !has_unified_memory;
+    let gibibytes = if has_own_memory { size[0].saturating_add(1 << 29) >> 30 } else { 0 };
+    DeviceKey::new(
+        &[
+            platform.name.as_str().as_bytes(),
+            model.as_bytes(),
+            chip.as_bytes(),
+            device.board_name.as_str().as_bytes(),
+            if device.uuid.is_some() { &uuid } else { pci.as_flattened() },
+            &gibibytes.to_be_bytes(),
+        ],
+        &[
+            platform.version.as_bytes(),
+            name.as_bytes(),
+            device.vendor_name.as_str().as_bytes(),
+            &device.version_bytes,
+            device.driver_version.as_str().as_bytes(),
+            pci.as_flattened(),
+            size.map(u64::to_be_bytes).as_flattened(),
+        ],
+    )
 }
 
 /// A device's usable version alone, for callers that need no other fact.
@@ -86,67 +234,4 @@ pub fn usable_version(platform: &impl Properties, device: &impl Properties) -> O
 
 fn lower(platform: Option<Version>, device: Option<Version>) -> Option<Version> {
     Some(platform?.min(device?))
-}
-
-fn text(driver: &impl Properties, name: cl_uint) -> Text {
-    Text::new(&driver.text(name).unwrap_or_default())
-}
-
-pub(super) fn lists(extensions: &str, name: &str) -> bool {
-    let bytes = extensions.as_bytes();
-    let is_edge = |byte: Option<&u8>| byte.is_none_or(u8::is_ascii_whitespace);
-    memchr::memmem::find_iter(bytes, name)
-        .any(|start| is_edge(bytes[..start].last()) && is_edge(bytes.get(start + name.len())))
-}
-
-fn uuid(driver: &impl Properties, extensions: &str) -> Option<Uuid> {
-    if !lists(extensions, "cl_khr_device_uuid") {
-        return None;
-    }
-    let value = u128::from_be_bytes(driver.fixed(UUID_KHR)?);
-    // The nil UUID names no card, and must not make two cards one.
-    (value != 0).then_some(Uuid(value))
-}
-
-fn pci<P: Properties>(driver: &P, extensions: &str) -> Option<PciAddress> {
-    let sources: [(&str, ReadPci<P>); 3] = [
-        ("cl_khr_pci_bus_info", khronos_pci),
-        (AMD_ATTRIBUTES, amd_pci),
-        ("cl_nv_device_attribute_query", nvidia_pci),
-    ];
-    sources
-        .into_iter()
-        .filter(|(extension, _)| lists(extensions, extension))
-        .find_map(|(_, read)| read(driver))
-}
-
-fn khronos_pci(driver: &impl Properties) -> Option<PciAddress> {
-    let answer: [u8; 16] = driver.fixed(PCI_BUS_INFO_KHR)?;
-    let (fields, _) = answer.as_chunks();
-    let [domain, bus, device, function] = [0, 1, 2, 3].map(|at| u32::from_ne_bytes(fields[at]));
-    Some(PciAddress { domain, bus, device, function })
-}
-
-fn amd_pci(driver: &impl Properties) -> Option<PciAddress> {
-    const PCIE: u32 = 1;
-    let answer: [u8; 24] = driver.fixed(TOPOLOGY_AMD)?;
-    // AMD declares these bytes signed, but buses run past 127. There is no domain.
-    let [.., bus, device, function] = answer.map(u32::from);
-    answer.starts_with(&PCIE.to_ne_bytes()).then_some(PciAddress {
-        domain: 0,
-        bus,
-        device,
-        function,
-    })
-}
-
-fn nvidia_pci(driver: &impl Properties) -> Option<PciAddress> {
-    let slot = driver.number(PCI_SLOT_NV)?;
-    Some(PciAddress {
-        // Old drivers know no domain.
-        domain: driver.number(PCI_DOMAIN_NV).unwrap_or(0),
-        bus: driver.number(PCI_BUS_NV)?,
-        device: slot >> 3,
-        function: slot & 7,
-    })
 }

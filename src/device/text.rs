@@ -3,13 +3,17 @@
 //! Both sides are folded to one form in which the edges of words and numbers are marked, so
 //! that every rule is one substring search, linear even in a huge string.
 
-use std::sync::OnceLock;
+use std::cmp::Ordering;
+
+use once_cell::race::OnceBox;
 
 const WORD_START: char = '\u{1}';
 const NUMBER_START: char = '\u{2}';
 const NUMBER_END: char = '\u{3}';
 
-const TRADEMARKS: [&str; 4] = ["(r)", "(tm)", "®", "™"];
+/// Trademarks, and the invisible characters that come along when text is pasted.
+const IGNORED: [&str; 10] =
+    ["(r)", "(tm)", "®", "™", "\u{ad}", "\u{200b}", "\u{200c}", "\u{200d}", "\u{2060}", "\u{feff}"];
 
 #[derive(Clone, Debug, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -17,13 +21,13 @@ pub struct Text {
     trimmed: String,
     /// Folded only when a query looks into it, which most strings never see.
     #[cfg_attr(feature = "serde", serde(skip))]
-    folded: OnceLock<String>,
+    folded: OnceBox<String>,
 }
 
 impl Text {
     pub fn new(bytes: &[u8]) -> Self {
         let trimmed = String::from_utf8_lossy(bytes).trim().to_owned();
-        Self { trimmed, folded: OnceLock::new() }
+        Self { trimmed, folded: OnceBox::new() }
     }
 
     pub fn as_str(&self) -> &str {
@@ -31,7 +35,7 @@ impl Text {
     }
 
     pub fn contains(&self, pattern: &Pattern) -> bool {
-        self.folded.get_or_init(|| fold(&self.trimmed)).contains(&pattern.0)
+        self.folded.get_or_init(|| Box::new(fold(&self.trimmed))).contains(&pattern.0)
     }
 
     pub(super) fn mentions_any(&self, lower_case_names: &[&str]) -> bool {
@@ -66,7 +70,7 @@ fn fold(text: &str) -> String {
     let mut previous = ' ';
     let mut rest = text;
     while let Some(next) = rest.chars().next() {
-        if let Some(after) = strip_trademark(rest) {
+        if let Some(after) = strip_ignored(rest) {
             rest = after;
             continue;
         }
@@ -96,19 +100,47 @@ fn fold(text: &str) -> String {
     folded
 }
 
-fn strip_trademark(text: &str) -> Option<&str> {
-    if !text.starts_with(['(', '®', '™']) {
+fn strip_ignored(text: &str) -> Option<&str> {
+    if text.starts_with(|next: char| next.is_ascii() && next != '(') {
         return None;
     }
-    TRADEMARKS.iter().find_map(|mark| {
+    IGNORED.iter().find_map(|mark| {
         let (start, rest) = text.split_at_checked(mark.len())?;
         start.eq_ignore_ascii_case(mark).then_some(rest)
     })
 }
 
+/// Whether a list of extensions holds this whole name.
+pub(super) fn lists(extensions: &str, name: &str) -> bool {
+    let bytes = extensions.as_bytes();
+    let is_edge = |byte: Option<&u8>| byte.is_none_or(u8::is_ascii_whitespace);
+    memchr::memmem::find_iter(bytes, name)
+        .any(|start| is_edge(bytes[..start].last()) && is_edge(bytes.get(start + name.len())))
+}
+
+/// Compares runs of digits as numbers, so that 3.10 comes after 3.9.
+pub fn compare_naturally(a: &str, b: &str) -> Ordering {
+    fn runs(text: &str) -> impl Iterator<Item = (usize, &[u8])> {
+        let runs = text.as_bytes().chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit());
+        runs.map(|run| {
+            let digits = &run[run.iter().take_while(|&&byte| byte == b'0').count()..];
+            if run[0].is_ascii_digit() { (1 + digits.len(), digits) } else { (0, run) }
+        })
+    }
+    if a == b { Ordering::Equal } else { runs(a).cmp(runs(b)) }
+}
+
 #[cfg(test)]
 mod tests {
-    use super::{Pattern, Text};
+    use super::{Pattern, Text, compare_naturally};
+
+    #[test]
+    fn digits_compare_as_numbers() {
+        for (older, newer) in [("PoCL 3.9", "PoCL 3.10"), ("(999.0)", "(3652.0)"), ("1.2", "1.2.1")]
+        {
+            assert!(compare_naturally(older, newer).is_lt(), "{older} and {newer}");
+        }
+    }
 
     #[test]
     fn text_is_found_by_the_documented_rules() {
@@ -123,6 +155,7 @@ mod tests {
             ("Radeon® Pro", "radeon(r) pro", true),
             ("Ärger GPU", "äRGER", true),
             ("GeForce", "force", true),
+            ("NVIDIA", "\u{feff}nvi\u{200b}dia", true),
             ("Core i7", "corei7", false),
             ("A\u{2}1", "a1", false),
         ] {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+/// An OpenCL version, such as 1.2.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Version {
@@ -10,12 +11,13 @@ pub struct Version {
 }
 
 impl Version {
+    /// A version to compare with.
     pub const fn new(major: u16, minor: u16) -> Self {
         Self { major, minor }
     }
 
     /// Reads the form that the specification prescribes: `OpenCL <major>.<minor> <anything>`.
-    pub fn reported(text: &[u8]) -> Option<Self> {
+    pub(crate) fn reported(text: &[u8]) -> Option<Self> {
         let rest = text.trim_ascii_start().strip_prefix(b"OpenCL")?;
         let rest = rest.trim_ascii_start().utf8_chunks().next()?.valid();
         let (major, rest) = rest.split_once('.')?;

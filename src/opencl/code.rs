@@ -1,5 +1,6 @@
 //! OpenCL's error codes and their names.
 
+use std::borrow::Cow;
 use std::ffi::CStr;
 use std::fmt;
 
@@ -10,15 +11,18 @@ use cl_sys::cl_int;
 pub struct Code(pub cl_int);
 
 /// An OpenCL call that failed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[error("{call} failed with {code}")]
 pub struct CallError {
-    pub call: &'static str,
+    pub call: Cow<'static, str>,
     pub code: Code,
 }
 
 impl Code {
     pub const DEVICE_NOT_FOUND: Self = Self(cl_sys::CL_DEVICE_NOT_FOUND);
+    pub const OUT_OF_RESOURCES: Self = Self(cl_sys::CL_OUT_OF_RESOURCES);
+    pub const INVALID_DEVICE: Self = Self(cl_sys::CL_INVALID_DEVICE);
     pub const OUT_OF_HOST_MEMORY: Self = Self(cl_sys::CL_OUT_OF_HOST_MEMORY);
     pub const INVALID_VALUE: Self = Self(cl_sys::CL_INVALID_VALUE);
     pub const INVALID_DEVICE_TYPE: Self = Self(cl_sys::CL_INVALID_DEVICE_TYPE);
@@ -34,12 +38,25 @@ impl Code {
         }
     }
 
+    /// Makes a call, and makes it once more if it fails.
+    pub fn with_one_retry(mut call: impl FnMut() -> cl_int) -> Result<(), Self> {
+        match Self::check(call()) {
+            Err(code) if code.is_failure() => Self::check(call()),
+            result => result,
+        }
+    }
+
+    /// Whether the driver could not answer. Any other refusal means that it has no answer.
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::OUT_OF_RESOURCES | Self::OUT_OF_HOST_MEMORY | Self::INVALID_DEVICE)
+    }
+
     pub fn status<T>(result: &Result<T, Self>) -> cl_int {
         result.as_ref().err().map_or(cl_sys::CL_SUCCESS, |code| code.0)
     }
 
     pub fn during(self, call: &'static str) -> CallError {
-        CallError { call, code: self }
+        CallError { call: call.into(), code: self }
     }
 
     pub fn name(self) -> &'static CStr {

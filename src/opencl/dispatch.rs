@@ -1,14 +1,21 @@
 //! The dispatch table that loaders, layers and drivers share (`cl_khr_icd`).
 
-use std::ffi::{c_char, c_void};
+use std::ffi::{CStr, c_char, c_void};
 
 use cl_sys::{
     cl_context, cl_context_properties, cl_device_id, cl_device_type, cl_int, cl_platform_id,
     cl_uint,
 };
 
-use super::GetGlContextInfo;
+use super::entry_names::ENTRY_NAMES;
 
+pub type GetGlContextInfo = unsafe extern "system" fn(
+    *const cl_context_properties,
+    cl_uint,
+    usize,
+    *mut c_void,
+    *mut usize,
+) -> cl_int;
 pub type GetPlatformIds =
     unsafe extern "system" fn(cl_uint, *mut cl_platform_id, *mut cl_uint) -> cl_int;
 pub type GetInfo =
@@ -22,7 +29,7 @@ pub type GetDeviceIds = unsafe extern "system" fn(
 ) -> cl_int;
 pub type ContextNotify =
     Option<unsafe extern "system" fn(*const c_char, *const c_void, usize, *mut c_void)>;
-type CreateContext = unsafe extern "system" fn(
+pub type CreateContext = unsafe extern "system" fn(
     *const cl_context_properties,
     cl_uint,
     *const cl_device_id,
@@ -38,7 +45,7 @@ type CreateContextFromType = unsafe extern "system" fn(
     *mut cl_int,
 ) -> cl_context;
 pub type GetAddress = unsafe extern "system" fn(*const c_char) -> *mut c_void;
-type GetAddressForPlatform =
+pub type GetAddressForPlatform =
     unsafe extern "system" fn(cl_platform_id, *const c_char) -> *mut c_void;
 
 /// The start of the table, as far as the last entry that finds devices.
@@ -63,6 +70,19 @@ impl Dispatch {
     pub const ENTRIES: usize = size_of::<Self>() / size_of::<usize>();
     // SAFETY: every field is a nullable function pointer or an integer.
     pub const EMPTY: Self = unsafe { std::mem::zeroed() };
+
+    pub fn entries(&self) -> &[*mut c_void; Self::ENTRIES] {
+        // SAFETY: the table is nothing but that many addresses.
+        unsafe { &*(&raw const *self).cast() }
+    }
+
+    /// `None` for an entry that is NULL.
+    pub fn entry_named(&self, name: &CStr) -> Option<*mut c_void> {
+        let mut entries = ENTRY_NAMES.split(' ').zip(self.entries());
+        entries
+            .find(|(known, at)| !at.is_null() && known.as_bytes() == name.to_bytes())
+            .map(|it| *it.1)
+    }
 
     /// Copies a table of any length; the entries that it lacks are NULL.
     ///

@@ -1,12 +1,11 @@
 //! Typed handles. cl-sys spells every one `*mut c_void`.
 
 use std::ffi::c_void;
-use std::path::PathBuf;
 use std::ptr::NonNull;
 
 macro_rules! handle {
     ($name:ident) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[repr(transparent)]
         pub struct $name(NonNull<c_void>);
 
@@ -31,30 +30,3 @@ macro_rules! handle {
 
 handle!(PlatformId);
 handle!(DeviceId);
-
-impl PlatformId {
-    /// The library that answers this platform's `clGetPlatformInfo`: its driver. The dispatch
-    /// table's own address would not do, since NVIDIA's lies on the heap.
-    #[cfg(unix)]
-    pub fn library(self) -> Option<PathBuf> {
-        use std::ffi::{CStr, OsStr};
-        use std::os::unix::ffi::OsStrExt;
-
-        // SAFETY: under an ICD loader a handle starts with its table's address. dladdr only
-        // compares the entry, and on success names a loaded file with a C string.
-        let name = unsafe {
-            let mut found = std::mem::zeroed::<libc::Dl_info>();
-            let table = *self.raw().cast::<*const *const c_void>();
-            if libc::dladdr(*table.add(1), &mut found) == 0 || found.dli_fname.is_null() {
-                return None;
-            }
-            CStr::from_ptr(found.dli_fname)
-        };
-        std::fs::canonicalize(OsStr::from_bytes(name.to_bytes())).ok()
-    }
-
-    #[cfg(not(unix))]
-    pub fn library(self) -> Option<PathBuf> {
-        None
-    }
-}

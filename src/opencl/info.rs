@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 
 use cl_sys::{cl_int, cl_uint};
 
-use super::Code;
+use super::code::Code;
 
 /// An answer that claims more bytes than this is garbage, not a string.
 const LARGEST_ANSWER: usize = 1 << 30;
@@ -28,22 +28,18 @@ pub trait Properties {
         Ok(text)
     }
 
-    fn fixed<const N: usize>(&self, name: cl_uint) -> Option<[u8; N]> {
+    fn fixed<const N: usize>(&self, name: cl_uint) -> Result<[u8; N], Code> {
         let mut value = [0; N];
-        let size = self.ask(name, Some(&mut value)).ok()?;
-        (size > 0).then_some(value)
+        let size = self.ask(name, Some(&mut value))?;
+        if size > 0 { Ok(value) } else { Err(Code::INVALID_VALUE) }
     }
 
-    fn number(&self, name: cl_uint) -> Option<u32> {
+    fn number(&self, name: cl_uint) -> Result<u32, Code> {
         self.fixed(name).map(u32::from_ne_bytes)
     }
 
-    fn wide_number(&self, name: cl_uint) -> Option<u64> {
+    fn wide_number(&self, name: cl_uint) -> Result<u64, Code> {
         self.fixed(name).map(u64::from_ne_bytes)
-    }
-
-    fn flag(&self, name: cl_uint) -> Option<bool> {
-        self.number(name).map(|value| value != 0)
     }
 }
 
@@ -54,7 +50,7 @@ impl<F: Fn(cl_uint, usize, *mut c_void, *mut usize) -> cl_int> Properties for In
     fn ask(&self, name: cl_uint, value: Option<&mut [u8]>) -> Result<usize, Code> {
         let (room, value) = raw_parts(value);
         let mut size = room;
-        Code::check((self.0)(name, room, value.cast(), &mut size)).map(|()| size)
+        Code::with_one_retry(|| (self.0)(name, room, value.cast(), &mut size)).map(|()| size)
     }
 }
 
@@ -104,14 +100,46 @@ pub unsafe fn reply<T>(
     out: *mut T,
     count: *mut cl_uint,
 ) {
-    if !count.is_null() {
-        // SAFETY: the caller's promise.
-        unsafe { count.write(items.len() as cl_uint) };
-    }
+    // SAFETY: the caller's promise.
+    unsafe { put(count, items.len() as cl_uint) };
     if !out.is_null() {
-        for (place, item) in items.take(room as usize).enumerate() {
-            // SAFETY: `place` is below `room`.
-            unsafe { out.add(place).write(item) };
+        for (index, item) in items.take(room as usize).enumerate() {
+            // SAFETY: `index` is below `room`.
+            unsafe { out.add(index).write(item) };
         }
+    }
+}
+
+/// Answers as a `clGet*Info` call does.
+///
+/// # Safety
+/// `value` is NULL or has `room` bytes; `size` is NULL or writable.
+pub unsafe fn reply_info<T>(
+    answer: &[T],
+    room: usize,
+    value: *mut c_void,
+    size: *mut usize,
+) -> Result<(), Code> {
+    let length = size_of_val(answer);
+    if !value.is_null() {
+        if room < length {
+            return Err(Code::INVALID_VALUE);
+        }
+        // SAFETY: the answer fits.
+        unsafe { value.copy_from_nonoverlapping(answer.as_ptr().cast(), length) };
+    }
+    // SAFETY: the caller's promise.
+    unsafe { put(size, length) };
+    Ok(())
+}
+
+/// Fills an optional output.
+///
+/// # Safety
+/// `output` is NULL or writable.
+pub unsafe fn put<T>(output: *mut T, value: T) {
+    if !output.is_null() {
+        // SAFETY: the caller's promise.
+        unsafe { output.write(value) };
     }
 }

@@ -3,15 +3,20 @@
 mod api;
 mod code;
 mod dispatch;
+mod driver;
+mod entry_names;
 mod handle;
 mod info;
+mod loader;
 mod objects;
 mod sharing;
 
 pub use api::Api;
 pub use code::{CallError, Code};
-pub use dispatch::{ContextNotify, Dispatch};
+pub use dispatch::{ContextNotify, Dispatch, GetAddressForPlatform};
+pub use driver::{DriverLibrary, DriverPlatform, NoPlatforms};
 pub use handle::{DeviceId, PlatformId};
-pub use info::{Properties, list, reply};
-pub use objects::{Context, ContextProperties, Program};
-pub use sharing::{GetGlContextInfo, gl_devices, gl_driving_device};
+pub use info::{Properties, list, put, reply, reply_info};
+pub use loader::Loader;
+pub use objects::{Context, ContextProperties, GlContext, Program};
+pub use sharing::{gl_devices, gl_driving_device};

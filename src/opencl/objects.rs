@@ -5,24 +5,21 @@ use std::ptr::{NonNull, null, null_mut};
 
 use cl_sys::{cl_context, cl_context_properties, cl_int, cl_program};
 
-use super::info::Info;
-use super::{CallError, Code, DeviceId, PlatformId, Properties};
+use super::code::{CallError, Code};
+use super::handle::{DeviceId, PlatformId};
+use super::info::{Info, Properties};
+use super::loader::Loader;
+use crate::os;
 
 /// A zero-terminated list: the platform, and room for the two properties of an OpenGL context.
 pub struct ContextProperties([cl_context_properties; 7]);
 
 impl ContextProperties {
     pub fn new(platform: PlatformId) -> Self {
-        // SAFETY: a name of 0 only ends the list.
-        unsafe { Self::with(platform, [(0, null_mut()); 2]) }
+        Self::with(platform, [(0, null_mut()); 2])
     }
 
-    /// # Safety
-    /// Each value is what its name calls for, and outlives the list's use.
-    pub unsafe fn with(
-        platform: PlatformId,
-        more: [(cl_context_properties, *mut c_void); 2],
-    ) -> Self {
+    fn with(platform: PlatformId, more: [(cl_context_properties, *mut c_void); 2]) -> Self {
         let [(first, first_value), (second, second_value)] = more;
         let name = cl_sys::CL_CONTEXT_PLATFORM as _;
         Self([name, platform.raw() as _, first, first_value as _, second, second_value as _, 0])
@@ -30,6 +27,20 @@ impl ContextProperties {
 
     pub(super) fn as_ptr(&self) -> *const cl_context_properties {
         self.0.as_ptr()
+    }
+}
+
+/// The calling thread's OpenGL context, as the OpenCL properties that name it.
+pub struct GlContext([(cl_context_properties, *mut c_void); 2]);
+
+impl GlContext {
+    /// Looks only in libraries that the program has loaded.
+    pub fn current() -> Option<Self> {
+        os::current_gl_context().map(Self)
+    }
+
+    pub fn properties(&self, platform: PlatformId) -> ContextProperties {
+        ContextProperties::with(platform, self.0)
     }
 }
 
@@ -45,9 +56,10 @@ impl Context {
     }
 
     pub fn create(properties: &ContextProperties, device: DeviceId) -> Result<Self, CallError> {
+        let create = loader()?.create_context;
         // SAFETY: the properties are terminated, and the list holds one live device.
         created("clCreateContext", |status| unsafe {
-            cl_sys::clCreateContext(properties.as_ptr(), 1, &device.raw(), None, null_mut(), status)
+            create(properties.as_ptr(), 1, &device.raw(), None, null_mut(), status)
         })
         .map(Self)
     }
@@ -57,10 +69,10 @@ impl Context {
     }
 
     pub fn devices(self) -> Result<Vec<DeviceId>, CallError> {
+        let ask = loader()?.get_context_info;
         // SAFETY: the context is live, and `Info` passes a buffer with its true length.
-        let info = Info(|name, room, value, size| unsafe {
-            cl_sys::clGetContextInfo(self.raw(), name, room, value, size)
-        });
+        let info =
+            Info(|name, room, value, size| unsafe { ask(self.raw(), name, room, value, size) });
         // SAFETY: this property is a list of devices.
         unsafe { device_list(&info, cl_sys::CL_CONTEXT_DEVICES) }
             .map_err(|code| code.during("clGetContextInfo"))
@@ -68,15 +80,16 @@ impl Context {
 }
 
 /// A program, released when dropped.
-pub struct Program(NonNull<c_void>);
+pub struct Program(NonNull<c_void>, &'static Loader);
 
 impl Program {
     pub fn create(context: Context, source: &CStr) -> Result<Self, CallError> {
+        let loader = loader()?;
         // SAFETY: with no lengths, the one source is read as the C string that it is.
         created("clCreateProgramWithSource", |status| unsafe {
-            cl_sys::clCreateProgramWithSource(context.raw(), 1, &source.as_ptr(), null(), status)
+            (loader.create_program)(context.raw(), 1, &source.as_ptr(), null(), status)
         })
-        .map(Self)
+        .map(|program| Self(program, loader))
     }
 
     /// Builds for every device of the context.
@@ -84,7 +97,7 @@ impl Program {
         let options = options.map_or(null(), CStr::as_ptr);
         // SAFETY: the program is live, and the options are NULL or a C string.
         let status = unsafe {
-            cl_sys::clBuildProgram(self.0.as_ptr(), 0, null(), options, None, null_mut())
+            (self.1.build_program)(self.0.as_ptr(), 0, null(), options, None, null_mut())
         };
         Code::check(status).map_err(|code| code.during("clBuildProgram"))
     }
@@ -92,7 +105,7 @@ impl Program {
     pub fn log(&self, device: DeviceId) -> Result<Vec<u8>, CallError> {
         // SAFETY: both handles are live, and `Info` passes a buffer with its true length.
         Info(|name, room, value, size| unsafe {
-            cl_sys::clGetProgramBuildInfo(self.0.as_ptr(), device.raw(), name, room, value, size)
+            (self.1.get_build_info)(self.0.as_ptr(), device.raw(), name, room, value, size)
         })
         .bytes(cl_sys::CL_PROGRAM_BUILD_LOG)
         .map_err(|code| code.during("clGetProgramBuildInfo"))
@@ -106,8 +119,12 @@ impl Program {
 impl Drop for Program {
     fn drop(&mut self) {
         // SAFETY: we hold the only reference.
-        unsafe { cl_sys::clReleaseProgram(self.0.as_ptr()) };
+        unsafe { (self.1.release_program)(self.0.as_ptr()) };
     }
+}
+
+fn loader() -> Result<&'static Loader, CallError> {
+    Loader::get().ok_or_else(|| Code::PLATFORM_NOT_FOUND.during("opening the OpenCL loader"))
 }
 
 fn created(

@@ -2,19 +2,14 @@
 
 use std::ffi::c_void;
 
-use cl_sys::{cl_context_properties, cl_int, cl_uint};
+use cl_sys::{cl_context_properties, cl_uint};
 
+use super::code::Code;
+use super::dispatch::GetGlContextInfo;
+use super::handle::DeviceId;
 use super::info::Info;
-use super::objects::device_list;
-use super::{Api, Code, ContextProperties, DeviceId};
-
-pub type GetGlContextInfo = unsafe extern "system" fn(
-    *const cl_context_properties,
-    cl_uint,
-    usize,
-    *mut c_void,
-    *mut usize,
-) -> cl_int;
+use super::loader::Loader;
+use super::objects::{ContextProperties, device_list};
 
 const CURRENT_DEVICE_FOR_GL_CONTEXT: cl_uint = 0x2006;
 
@@ -40,7 +35,7 @@ pub unsafe fn gl_devices(
 pub fn gl_driving_device(properties: &ContextProperties) -> Option<DeviceId> {
     // Not every loader exports the function, and the per-platform look-up is too new for
     // 1.1 drivers. This look-up gives the loader's own entry, which picks the platform.
-    let address = Api::loader_extension(c"clGetGLContextInfoKHR");
+    let address = Loader::get()?.extension(c"clGetGLContextInfoKHR");
     // SAFETY: the extension gives the function this type, and the list is terminated.
     let devices = unsafe {
         let query = std::mem::transmute::<*mut c_void, Option<GetGlContextInfo>>(address)?;

@@ -2,24 +2,75 @@
 
 use std::ops::Range;
 
-use super::LONGEST_QUERY;
 use crate::printable::{brief, joined, printable};
 
+pub const LONGEST_QUERY: usize = 4096;
+
+/// Why a target cannot be used. Its text gives the likely fix.
 #[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum BadTarget {
+    /// A query breaks the grammar, or has an unknown key or a bad value.
     #[error("bad target at column {column}: {problem}\n{pointer}")]
-    Syntax { column: usize, problem: String, pointer: String },
+    Syntax {
+        /// Where the mistake starts, in characters from 1.
+        column: usize,
+        /// What is wrong there.
+        problem: String,
+        /// Two lines: the query, and marks under the mistake.
+        pointer: String,
+    },
+    /// A query has this many bytes, which is too many.
     #[error("bad target: a query has at most {LONGEST_QUERY} bytes, and this one has {0}")]
     TooLong(usize),
+    /// A query is not UTF-8.
+    #[error("bad target: \"{0}\" is not UTF-8 text; type it again, or save it as UTF-8")]
+    NotText(String),
+    /// The target is digits alone.
+    #[error(
+        "bad target: {0} alone would be looked for in the version text. Write index={0} for that \
+         match, counted from 0; position={0}:0 as `opencl-target list` numbers devices; or \
+         version={0}"
+    )]
+    BareNumber(String),
+    /// The launcher's variable for `index=rank` is not a number.
     #[error("index=rank needs a whole number from 0 up, but {variable} is \"{value}\"")]
-    Rank { variable: &'static str, value: String },
+    LocalRank {
+        /// The variable's name.
+        variable: &'static str,
+        /// What it holds.
+        value: String,
+    },
+    /// The target says `index=free`, which only the command's `run` can honour.
+    #[error(
+        "bad target: index=free claims a device for as long as a program runs, so it needs \
+         `opencl-target run TARGET -- PROGRAM`"
+    )]
+    ClaimOutsideRun,
+    /// A `pci` term names an address that several cards share, in domains that are not known.
+    #[error(
+        "bad target: {term} cannot tell apart {devices}, since their driver gives no PCI domain; \
+         use index=N"
+    )]
+    AmbiguousAddress {
+        /// The term, as it was written.
+        term: String,
+        /// The cards' positions.
+        devices: String,
+    },
+    /// The mistake is in the value that `$OPENCL_TARGET` stands for.
+    #[error("OPENCL_TARGET: {0}")]
+    InVariable(Box<BadTarget>),
+    /// The variable's own value says `$OPENCL_TARGET`.
+    #[error("bad target: OPENCL_TARGET cannot itself hold $OPENCL_TARGET")]
+    SelfReference,
 }
 
 impl BadTarget {
-    /// The mistake in `query` at the bytes `place`.
-    pub(super) fn at(query: &str, place: Range<usize>, problem: String) -> Self {
+    /// The mistake in `query` at the bytes `span`.
+    pub(super) fn at(query: &str, span: Range<usize>, problem: String) -> Self {
         const CONTEXT: usize = 36;
-        let (before, after) = query.split_at(place.start);
+        let (before, after) = query.split_at(span.start);
         let column = before.chars().count() + 1;
 
         let lead = match before.char_indices().nth_back(CONTEXT) {
@@ -31,7 +82,7 @@ impl BadTarget {
             None => printable(after),
         };
         let indent = " ".repeat(lead.chars().count());
-        let carets = "^".repeat(printable(&query[place]).chars().count().clamp(1, CONTEXT));
+        let carets = "^".repeat(printable(&query[span]).chars().count().clamp(1, CONTEXT));
         let pointer = format!("  {lead}{rest}\n  {indent}{carets}");
         Self::Syntax { column, problem, pointer }
     }

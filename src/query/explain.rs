@@ -1,149 +1,212 @@
 //! Says why a target chose what it did, or nothing.
 
-use super::keys::KEYS;
-use super::query::{Alternative, Verdict};
-use super::{Inventory, LONGEST_QUERY, Plain, Query, Target, ranking};
-use crate::device::Device;
+use super::error::LONGEST_QUERY;
+use super::hints::with_equals_sign;
+use super::inventory::Inventory;
+use super::judge::{Judge, Verdict};
+use super::keys::{KEYS, Reach};
+use super::plain::Plain;
+use super::ranking;
+use super::selection::{Extent, Selection};
+use super::target::{Dialect, Rule, Target};
+use super::terms::Index;
+use crate::device::{Device, Severity};
 use crate::printable::brief;
-
-pub const NO_DRIVER_ADVICE: &str = "Install your GPU maker's OpenCL driver, or PoCL to run on \
-    the CPU (Debian and Ubuntu: pocl-opencl-icd; Fedora and Arch: pocl).";
 
 /// An explanation stays short on a big machine and for a long query.
 const MOST_DEVICES: usize = 12;
 const MOST_ALTERNATIVES: usize = 8;
 
-/// For each device, why `target` did not choose it; `None` for the chosen one.
-pub fn reasons(target: &Target, inventory: &Inventory) -> Vec<Option<String>> {
-    let choice = target.choose(inventory);
-    let winner = choice.devices.first().copied();
+/// For each device, why `target` did not choose it; `None` for those in `selection`.
+pub fn reasons(
+    target: &Target,
+    inventory: &Inventory,
+    selection: &Selection<usize>,
+) -> Vec<Option<String>> {
     let devices = inventory.devices();
     let mut reasons: Vec<Vec<String>> = vec![Vec::new(); devices.len()];
-    match target {
-        Target::Plain(plain) => {
-            for (device, reasons) in devices.iter().zip(&mut reasons) {
-                reasons.push(plain_reason(plain, device));
-            }
-        }
-        Target::Query(query) => {
-            let tried = &query.alternatives[..=choice.alternative];
-            // Of a long query's early alternatives, only a near miss is worth telling.
-            let skipped = tried.len().saturating_sub(MOST_ALTERNATIVES);
-            for (number, alternative) in tried.iter().enumerate() {
-                let is_shown = number >= skipped;
-                let judged = alternative.judge(inventory);
-                for (place, &verdict) in judged.verdicts.iter().enumerate() {
-                    if is_shown || is_near_miss(verdict) && reasons[place].is_empty() {
-                        let context = (query, alternative, &judged.matches[..]);
-                        reasons[place].push(query_reason(context, verdict, devices, place));
-                    }
-                }
+    // Of a long query's early alternatives, only a near miss is worth telling.
+    let skipped = (selection.alternative + 1).saturating_sub(MOST_ALTERNATIVES);
+    for (number, judge) in target.judges().take(selection.alternative + 1).enumerate() {
+        let judged = judge.judge(inventory);
+        for (index, (&verdict, reasons)) in judged.verdicts.iter().zip(&mut reasons).enumerate() {
+            let explain =
+                |verdict| query_reason(target, judge, &judged.matches, verdict, devices, index);
+            if let Rule::Plain(plain) = &target.rule {
+                let refusal = judge.refusal(&devices[index], Reach::Duplicates);
+                let refusal = refusal.filter(|_| !judge.requirements.is_empty());
+                reasons.push(refusal.map_or_else(|| plain_reason(plain, &devices[index]), explain));
+            } else if number >= skipped || is_near_miss(verdict) && reasons.is_empty() {
+                reasons.push(explain(verdict));
             }
         }
     }
-    let per_device = reasons.into_iter().enumerate().map(|(place, mut reasons)| {
-        reasons.dedup();
-        (Some(place) != winner).then(|| reasons.join("; "))
-    });
-    per_device.collect()
+    let mut reasons: Vec<_> = (reasons.into_iter())
+        .map(|mut reasons| {
+            reasons.dedup();
+            Some(reasons.join("; "))
+        })
+        .collect();
+    selection.devices.iter().for_each(|&index| reasons[index] = None);
+    reasons
 }
 
 fn is_near_miss(verdict: Verdict) -> bool {
-    matches!(verdict, Verdict::Unavailable | Verdict::DuplicateOf(_))
+    matches!(verdict, Verdict::Failed | Verdict::Unavailable | Verdict::DuplicateOf(_))
 }
 
 fn plain_reason(plain: &Plain, device: &Device) -> String {
-    match &device.version_bytes {
-        _ if plain.matches_device(device) => "matches, but is listed later".into(),
+    match device.version_refusal {
         _ if device.unlisted => "a custom device, which only a query finds".into(),
-        Ok(version) => format!("its version is \"{}\"", brief(version)),
-        Err(code) => format!("asking for its version failed with {code}"),
+        _ if plain.matches(&(0, device)) == Ok(true) => "matches, but is listed later".into(),
+        None => format!("its version is \"{}\"", brief(&device.version_bytes)),
+        Some(code) => format!("asking for its version failed with {code}"),
     }
 }
 
 fn query_reason(
-    (query, alternative, matches): (&Query, &Alternative, &[usize]),
+    target: &Target,
+    Judge { alternative, .. }: Judge,
+    matches: &[usize],
     verdict: Verdict,
     devices: &[Device],
-    place: usize,
+    index: usize,
 ) -> String {
-    let device = &devices[place];
+    let device = &devices[index];
     let reach_it = || format!("position={} reaches it", device.position());
-    match (verdict, alternative.index) {
-        (Verdict::Fails(term), _) => {
+    let (start, count) = (alternative.start(matches.len(), target.local_rank()), alternative.count);
+    let end = start.saturating_add(count.unwrap_or(1));
+    match verdict {
+        Verdict::Fails(term) => {
             let has = (term.key.show)(device).map(|has| format!(" ({})", brief(has)));
             format!("fails {}{}", brief(&term.as_written), has.unwrap_or_default())
         }
-        (Verdict::Unavailable, _) => format!("matches, but is unavailable ({})", reach_it()),
-        (Verdict::DuplicateOf(kept), _) => {
+        Verdict::Misses(requirement) => {
+            format!("fails the requirement {}", brief(&requirement.as_written))
+        }
+        Verdict::Failed => "may match, but its driver failed to describe it".into(),
+        Verdict::Unavailable => format!("matches, but is unavailable ({})", reach_it()),
+        Verdict::DuplicateOf(kept) => {
             format!("matches, but is a duplicate of {} ({})", devices[kept].position(), reach_it())
         }
-        (Verdict::Matches(number), Some(index)) => {
-            format!("is index {number}, not {}", index.among(matches.len(), query.rank))
+        Verdict::Matches(_) if count.is_some() && end > matches.len() => {
+            format!("matches, but count needs {end} matches and there are {}", matches.len())
         }
-        (Verdict::Matches(_), None) => {
-            let best = &devices[matches[0]];
-            format!("ranks below {}: {}", best.position(), ranking::why_lower(best, device))
+        Verdict::Matches(_) if alternative.index == Some(Index::Free) => {
+            "matches, but is not the first free one".into()
         }
+        Verdict::Matches(number) if alternative.index.is_none() => {
+            let better = &devices[matches[number.min(end - 1)]];
+            format!("ranks below {}: {}", better.position(), ranking::why_lower(better, device))
+        }
+        Verdict::Matches(number) if (start..end).contains(&number) => {
+            format!("is index {number} only if the failed device is left out")
+        }
+        Verdict::Matches(number) if end - start > 1 => {
+            format!("is index {number}, not {start} to {}", end - 1)
+        }
+        Verdict::Matches(number) => format!("is index {number}, not {start}"),
     }
 }
 
-/// A few lines on why nothing matches `target`, which was written as `text`.
-pub fn explain_no_match(text: &[u8], target: &Target, inventory: &Inventory) -> String {
-    let mut lines = vec![format!("no device matches \"{}\"", brief(text))];
-    let devices = inventory.devices();
-    if devices.is_empty() {
-        lines.push(format!("There is no OpenCL device at all. {NO_DRIVER_ADVICE}"));
-        return lines.join("\n");
+/// Why an inventory holds no device, apart from its problems.
+pub fn explain_no_device(inventory: &Inventory) -> &'static str {
+    let has = |severity| inventory.problems().iter().any(|problem| problem.severity == severity);
+    if has(Severity::Idle) {
+        "There is no OpenCL device at all. A driver is installed but offers none: check that it \
+         supports the card, that its kernel module is loaded, and that you may use the device."
+    } else if has(Severity::Failure) || has(Severity::Note) {
+        "There is no OpenCL device at all."
+    } else {
+        "There is no OpenCL device at all. If no driver is installed, install your GPU maker's, or \
+         PoCL to run on the CPU (Debian and Ubuntu: pocl-opencl-icd; Fedora and Arch: pocl)."
     }
+}
 
+/// A few lines on why `target`, which was written as `text`, gave an empty `selection`. Failures
+/// are left for the caller to tell.
+pub fn explain_no_match(
+    text: &[u8],
+    target: &Target,
+    inventory: &Inventory,
+    selection: &Selection<usize>,
+) -> String {
+    let mut lines = vec![format!("no device matches \"{}\"", brief(text))];
+    if selection.is_blocked {
+        lines[0] += ", since an index cannot count past a device that failed";
+    }
+    if let Some(value) = &target.inputs.variable {
+        lines[0] += &format!(", where OPENCL_TARGET is \"{}\"", brief(value));
+    }
+    let devices = inventory.devices();
     let mut shown: Vec<_> = (0..devices.len()).collect();
-    if let Target::Query(query) = target
-        && devices.len() > MOST_DEVICES
-    {
-        let mut near = vec![false; devices.len()];
-        for alternative in &query.alternatives {
-            for (near, verdict) in near.iter_mut().zip(alternative.judge(inventory).verdicts) {
-                *near |= is_near_miss(verdict);
+    if devices.len() > MOST_DEVICES {
+        let mut is_near = vec![false; devices.len()];
+        for judge in target.judges() {
+            for (is_near, verdict) in is_near.iter_mut().zip(judge.judge(inventory).verdicts) {
+                *is_near |= is_near_miss(verdict);
             }
         }
-        ranking::sort(&mut shown, &|a, b| near[b].cmp(&near[a]));
+        shown.sort_by_key(|&index| !is_near[index]);
     }
-    let reasons = reasons(target, inventory);
-    for &place in shown.iter().take(MOST_DEVICES) {
-        let reason = reasons[place].as_deref().unwrap_or_default();
-        lines.push(format!("  {}: {reason}", devices[place].mention()));
+    let reasons = reasons(target, inventory, selection);
+    for &index in shown.iter().take(MOST_DEVICES) {
+        let reason = reasons[index].as_deref().unwrap_or_default();
+        lines.push(format!("  {}: {reason}", devices[index].mention()));
     }
     if devices.len() > MOST_DEVICES {
         lines.push(format!("  and {} more", devices.len() - MOST_DEVICES));
     }
+    let quiet = inventory.problems().iter().filter(|problem| !problem.is_failure());
+    lines.extend(quiet.take(MOST_DEVICES).map(|problem| format!("  {problem}")));
 
-    if let Target::Plain(plain) = target {
+    if devices.is_empty() {
+        lines.push(explain_no_device(inventory).into());
+    } else if let Rule::Plain(plain) = &target.rule {
         lines
             .push("A target without =, < or > must be part of a version, in the same case.".into());
-        lines.push(match suggestion(plain, inventory) {
-            Some((query, device)) => format!("Try {query}, which selects {}.", device.mention()),
-            None => "`opencl-target list` shows a target for each device.".into(),
-        });
+        lines.push(
+            suggestion(plain, inventory)
+                .unwrap_or_else(|| "`opencl-target list` shows a target for each device.".into()),
+        );
     }
     lines.join("\n")
 }
 
-/// A query that finds what someone who typed `plain` probably meant.
-fn suggestion<'a>(plain: &Plain, inventory: &'a Inventory) -> Option<(String, &'a Device)> {
+/// Advice for someone who typed `plain` but meant a query.
+fn suggestion(plain: &Plain, inventory: &Inventory) -> Option<String> {
+    const MOST_PARTS: usize = 8;
     if plain.text().len() > LONGEST_QUERY {
         return None;
     }
-    let value = str::from_utf8(plain.text()).ok()?.trim();
-    let quote = if value.contains([',', '|']) { "\"" } else { "" };
-    // "1:0" or "01:00.0" is surely an address, though the digits may occur in some text too.
-    let mut keys: Vec<_> = KEYS.iter().collect();
-    if value.contains(':') {
-        keys.reverse();
-    }
-    keys.into_iter().find_map(|key| {
-        let query = format!("{}={quote}{value}{quote}", key.name);
-        let choice = Query::parse(query.as_bytes()).ok()?.choose(inventory);
-        Some((brief(query), &inventory.devices()[*choice.devices.first()?]))
+    let text = str::from_utf8(plain.text()).ok()?.trim();
+    let selected = |query: &str| {
+        let target = Target::read(query.as_bytes(), Dialect::WithClaims).ok()?;
+        let selection = target.select(inventory, Extent::First).ok()?;
+        Some(selection.devices.first().map(|&index| &inventory.devices()[index]))
+    };
+    let term = |value: &str| {
+        let quote = if value.contains([',', '|', ';']) { "\"" } else { "" };
+        // "1:0" or "01:00.0" is surely an address, though the digits may occur in some text too.
+        let mut keys: Vec<_> = KEYS.iter().collect();
+        if value.contains(':') {
+            keys.reverse();
+        }
+        let terms = keys.iter().map(|key| format!("{}={quote}{value}{quote}", key.name));
+        let spelled = with_equals_sign(value).filter(|term| selected(term).is_some());
+        let as_type = Some(format!("type={value}")).filter(|term| selected(term).is_some());
+        (terms.into_iter().find(|term| selected(term).flatten().is_some())).or(spelled).or(as_type)
+    };
+    let by_parts = || {
+        let parts = text.split_inclusive([',', '|']).enumerate().map(|(number, part)| {
+            let value = part.trim_end_matches([',', '|']);
+            (number < MOST_PARTS).then_some(term(value.trim())? + &part[value.len()..])
+        });
+        parts.collect::<Option<String>>()
+    };
+    let query = term(text).filter(|_| !text.is_empty()).or_else(by_parts)?;
+    Some(match selected(&query)? {
+        Some(device) => format!("Try {}, which selects {}.", brief(&query), device.mention()),
+        None => format!("As a query it is {}, which no device here matches.", brief(&query)),
     })
 }

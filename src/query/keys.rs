@@ -2,18 +2,20 @@
 
 use std::cmp::Ordering;
 
-use super::query::Operator;
+use super::operator::Operator;
 use super::values::{self, Size, UuidPrefix};
-use crate::device::{Device, Kind, Pattern, Text};
+use crate::device::{Device, Fact, Kind, Pattern, Text};
 
 /// How a device's property compares with a term's value; `None` if it is unknown or, for a
 /// key without an order, different.
-pub type Test = Box<dyn Fn(&Device) -> Option<Ordering>>;
+pub type Test = Box<dyn Fn(&Device) -> Option<Ordering> + Send + Sync>;
 
 pub struct Key {
     pub name: &'static str,
     pub operators: &'static [Operator],
     pub reach: Reach,
+    /// The facts that the test reads.
+    pub needs: Fact,
     pub read: fn(&str) -> Result<Test, String>,
     /// What the device has instead, for explanations.
     pub show: fn(&Device) -> Option<String>,
@@ -57,11 +59,12 @@ const VENDOR_ALIASES: [(&str, &str); 3] =
 const PLATFORM_ALIASES: [(&str, &str); 1] = [("pocl", "Portable Computing Language")];
 
 /// In the order in which they are tried as suggestions for a plain target.
-pub static KEYS: [Key; 13] = [
+pub static KEYS: [Key; 14] = [
     Key {
         name: "type",
         operators: EQUALITY,
         reach: Reach::Distinct,
+        needs: Fact::TYPE,
         read: |value| Ok(holds(values::word("type", value, &TYPES)?)),
         show: |device| Some(device.kind.word().to_owned()),
     },
@@ -69,16 +72,18 @@ pub static KEYS: [Key; 13] = [
         name: "vendor",
         operators: EQUALITY,
         reach: Reach::Distinct,
+        needs: Fact::VENDOR,
         read: |value| {
             let patterns = values::patterns(value, Pattern::at_word_start, &VENDOR_ALIASES)?;
-            Ok(found_in(patterns, |device| [&device.vendor]))
+            Ok(found_in(patterns, |device| [&device.vendor_name]))
         },
-        show: |device| shown(&device.vendor),
+        show: |device| shown(&device.vendor_name),
     },
     Key {
         name: "name",
         operators: EQUALITY,
         reach: Reach::Distinct,
+        needs: Fact::NAME,
         read: |value| Ok(found_in(anywhere(value)?, |device| [&device.name, &device.board_name])),
         show: |_| None,
     },
@@ -86,6 +91,7 @@ pub static KEYS: [Key; 13] = [
         name: "platform",
         operators: EQUALITY,
         reach: Reach::Duplicates,
+        needs: Fact::PLATFORM,
         read: |value| {
             let patterns = values::patterns(value, Pattern::anywhere, &PLATFORM_ALIASES)?;
             Ok(found_in(patterns, |device| [&device.platform.name]))
@@ -96,6 +102,7 @@ pub static KEYS: [Key; 13] = [
         name: "version",
         operators: EQUALITY,
         reach: Reach::Duplicates,
+        needs: Fact::VERSION,
         read: |value| Ok(found_in(anywhere(value)?, |device| [&device.version])),
         show: |device| shown(&device.version),
     },
@@ -103,6 +110,7 @@ pub static KEYS: [Key; 13] = [
         name: "driver",
         operators: EQUALITY,
         reach: Reach::Duplicates,
+        needs: Fact::DRIVER,
         read: |value| Ok(found_in(anywhere(value)?, |device| [&device.driver_version])),
         show: |device| shown(&device.driver_version),
     },
@@ -110,6 +118,7 @@ pub static KEYS: [Key; 13] = [
         name: "opencl",
         operators: &Operator::ALL,
         reach: Reach::Distinct,
+        needs: Fact::VERSION,
         read: |value| Ok(compared(values::version(value)?, |device| device.opencl)),
         show: |device| known(device.opencl),
     },
@@ -117,9 +126,10 @@ pub static KEYS: [Key; 13] = [
         name: "memory",
         operators: INEQUALITY,
         reach: Reach::Distinct,
+        needs: Fact::MEMORY,
         read: |value| {
             let size = Size::read(value)?;
-            Ok(Box::new(move |device| Some(size.place(device.memory?))))
+            Ok(Box::new(move |device| Some(size.compare(device.memory?))))
         },
         show: |device| known(device.memory_size()),
     },
@@ -127,6 +137,7 @@ pub static KEYS: [Key; 13] = [
         name: "units",
         operators: &Operator::ALL,
         reach: Reach::Distinct,
+        needs: Fact::UNITS,
         read: |value| Ok(compared(values::count(value)?, |device| device.units.map(u64::from))),
         show: |device| known(device.units),
     },
@@ -134,6 +145,7 @@ pub static KEYS: [Key; 13] = [
         name: "has",
         operators: EQUALITY,
         reach: Reach::Distinct,
+        needs: Fact::FEATURES,
         read: |value| {
             let name = value.to_ascii_lowercase();
             if !name.starts_with("cl_") {
@@ -152,6 +164,7 @@ pub static KEYS: [Key; 13] = [
         name: "uuid",
         operators: EQUALITY,
         reach: Reach::Distinct,
+        needs: Fact::UUID,
         read: |value| {
             let prefix = UuidPrefix::read(value)?;
             Ok(holds(move |device| device.uuid.is_some_and(|uuid| prefix.starts(uuid))))
@@ -162,13 +175,18 @@ pub static KEYS: [Key; 13] = [
         name: "pci",
         operators: EQUALITY,
         reach: Reach::Distinct,
-        read: |value| Ok(compared(values::pci(value)?, |device| device.pci)),
+        needs: Fact::PCI,
+        read: |value| {
+            let address = values::pci(value)?;
+            Ok(holds(move |device| device.pci.is_some_and(|pci| pci.matches(address))))
+        },
         show: |device| known(device.pci),
     },
     Key {
         name: "position",
         operators: EQUALITY,
         reach: Reach::Unavailable,
+        needs: Fact::POSITION,
         read: |value| {
             let (platform, number) = values::position(value)?;
             Ok(holds(move |device| {
@@ -178,13 +196,24 @@ pub static KEYS: [Key; 13] = [
         },
         show: |_| None,
     },
+    Key {
+        name: "id",
+        operators: EQUALITY,
+        reach: Reach::Unavailable,
+        needs: Fact::all().difference(Fact::POSITION),
+        read: |value| {
+            let key = values::device_key(value)?;
+            Ok(holds(move |device| key.names(device.key)))
+        },
+        show: |_| None,
+    },
 ];
 
-fn holds(predicate: impl Fn(&Device) -> bool + 'static) -> Test {
+fn holds(predicate: impl Fn(&Device) -> bool + Send + Sync + 'static) -> Test {
     Box::new(move |device| predicate(device).then_some(Ordering::Equal))
 }
 
-fn compared<T: Ord + 'static>(value: T, property: fn(&Device) -> Option<T>) -> Test {
+fn compared<T: Ord + Send + Sync + 'static>(value: T, property: fn(&Device) -> Option<T>) -> Test {
     Box::new(move |device| Some(property(device)?.cmp(&value)))
 }
 

@@ -2,39 +2,30 @@
 
 use std::ops::Range;
 
-use super::error::{BadTarget, unknown};
+use super::error::BadTarget;
+use super::hints;
 use super::keys::KEYS;
-use super::query::{Alternative, Index, Operator, Query, Term};
-use super::{LONGEST_QUERY, values};
-use crate::printable::{brief, joined};
+use super::operator::Operator;
+use super::terms::{Alternative, Index, Query, Term};
+use super::values::whole_number;
+use crate::printable::joined;
 
 const INDEX: &str = "index";
-const SEPARATORS: [char; 2] = [',', '|'];
+const COUNT: &str = "count";
+const SEPARATORS: [char; 3] = [',', '|', ';'];
 const OPERATOR_CHARACTERS: [char; 4] = ['=', '<', '>', '!'];
+/// Any quote of a family closes any other, since editors pair them in many ways.
+const QUOTES: [&str; 4] = ["\"", "'‘’‚‛‹›", "“”„‟«»\"", "`´"];
 
-impl Query {
-    pub fn parse(text: &[u8]) -> Result<Self, BadTarget> {
-        if text.len() > LONGEST_QUERY {
-            return Err(BadTarget::TooLong(text.len()));
-        }
-        let text = String::from_utf8_lossy(text);
-        let mut parser = Parser { text: &text, at: 0 };
-        let mut alternatives = Vec::new();
-        let mut alternative = Alternative::default();
-        loop {
-            parser.term(&mut alternative)?;
-            if parser.skip(',') {
-                continue;
-            }
-            alternatives.push(std::mem::take(&mut alternative));
-            if !parser.skip('|') {
-                return Ok(Self { alternatives, rank: None });
-            }
-        }
-    }
+pub fn is_blank(character: char) -> bool {
+    character.is_whitespace() || character == '\u{feff}'
 }
 
-struct Parser<'a> {
+fn closers(quote: char) -> Option<&'static str> {
+    QUOTES.into_iter().find(|family| family.contains(quote))
+}
+
+pub struct Parser<'a> {
     text: &'a str,
     at: usize,
 }
@@ -42,88 +33,143 @@ struct Parser<'a> {
 /// A piece of the query, without the spaces around it.
 struct Token<'a> {
     text: &'a str,
-    place: Range<usize>,
+    span: Range<usize>,
 }
 
 impl<'a> Parser<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { text, at: 0 }
+    }
+
+    pub fn rest(&self) -> &'a str {
+        &self.text[self.at..]
+    }
+
+    /// Reads one query, stopping at a semicolon or the end.
+    pub fn query(&mut self) -> Result<Query, BadTarget> {
+        let start = self.at;
+        let mut alternatives = Vec::new();
+        let mut alternative = Alternative::default();
+        loop {
+            self.term(&mut alternative)?;
+            if self.skip(',') {
+                continue;
+            }
+            alternatives.push(std::mem::take(&mut alternative));
+            if !self.skip('|') {
+                let as_written = self.text[start..self.at].trim().to_owned();
+                return Ok(Query { alternatives, as_written });
+            }
+        }
+    }
+
+    /// Steps over the semicolon that makes `query` a requirement, if there is one.
+    pub fn end_requirement(&mut self, query: &Query) -> Result<bool, BadTarget> {
+        let semicolon = Token { text: ";", span: self.at..self.at + 1 };
+        if !self.skip(';') {
+            return Ok(false);
+        }
+        if query.alternatives.iter().any(|one| one.index.is_some() || one.count.is_some()) {
+            let problem = "what comes before ; is a requirement, and takes no index or count";
+            return Err(self.mistake(&semicolon, problem));
+        }
+        self.until(|next| !is_blank(next));
+        Ok(true)
+    }
+
     /// Reads one term, stopping at a separator or the end.
     fn term(&mut self, alternative: &mut Alternative) -> Result<(), BadTarget> {
         let name =
             self.until(|next| SEPARATORS.contains(&next) || OPERATOR_CHARACTERS.contains(&next));
         let symbol = self.until(|next| !OPERATOR_CHARACTERS.contains(&next));
-        let key = KEYS.iter().find(|key| key.name.eq_ignore_ascii_case(name.text));
-        let (key_name, operators) = match key {
-            Some(key) => (key.name, key.operators),
-            None if name.text.eq_ignore_ascii_case(INDEX) => (INDEX, &[Operator::Equal][..]),
-            None => return Err(self.mistake(&name, no_such_key(name.text, symbol.text))),
+        let is_named = |known: &str| known.eq_ignore_ascii_case(name.text);
+        let key = KEYS.iter().find(|key| is_named(key.name));
+        let (key_name, operators) = match (key, [INDEX, COUNT].into_iter().find(|&n| is_named(n))) {
+            (Some(key), _) => (key.name, key.operators),
+            (None, Some(name)) => (name, &[Operator::Equal][..]),
+            (None, None) if name.text.starts_with(|first| closers(first).is_some()) => {
+                return Err(self.mistake(&name, "quotes go around a value only; remove these"));
+            }
+            (None, None) => {
+                let problem = hints::no_such_key(name.text, symbol.text, &[INDEX, COUNT]);
+                return Err(self.mistake(&name, problem));
+            }
         };
         let Some(&operator) = operators.iter().find(|known| known.symbol() == symbol.text) else {
             let symbols = joined(operators.iter().map(|known| known.symbol()), " ");
-            let problem = match symbol.text {
-                "" => format!("{key_name} needs an operator and a value; it takes {symbols}"),
-                other => format!("{key_name} does not take {}; it takes {symbols}", brief(other)),
-            };
+            let value = self.until(|next| SEPARATORS.contains(&next));
+            let problem = hints::no_such_operator(key_name, symbol.text, value.text, &symbols);
             return Err(self.mistake(&symbol, problem));
         };
 
-        let value = self.value()?;
+        let (value, is_quoted) = self.value()?;
         let bad_value = |problem| self.mistake(&value, problem);
         if value.text.is_empty() {
             return Err(bad_value(format!("{key_name} needs a value")));
         }
-        match key {
-            Some(key) => alternative.terms.push(Term {
-                key,
-                operator,
-                test: (key.read)(value.text).map_err(bad_value)?,
-                as_written: self.text[name.place.start..self.at].trim_end().to_owned(),
-            }),
-            None if alternative.index.is_some() => {
-                return Err(self.mistake(&name, "a second index; keep only one"));
+        if !is_quoted && let Some(problem) = hints::slip(key_name, symbol.text, value.text) {
+            return Err(bad_value(problem));
+        }
+        let was_set = match key {
+            Some(key) => {
+                let test = (key.read)(value.text).map_err(bad_value)?;
+                let as_written = self.text[name.span.start..self.at].trim_end().to_owned();
+                alternative.terms.push(Term { key, operator, test, as_written });
+                false
             }
-            None => alternative.index = Some(index(value.text).map_err(bad_value)?),
+            None if key_name == INDEX => {
+                alternative.index.replace(index(value.text).map_err(bad_value)?).is_some()
+            }
+            None => alternative.count.replace(count(value.text).map_err(bad_value)?).is_some(),
+        };
+        if was_set {
+            return Err(self.mistake(&name, format!("a second {key_name}; keep only one")));
         }
         Ok(())
     }
 
-    fn value(&mut self) -> Result<Token<'a>, BadTarget> {
-        let spaces = self.until(|next| !next.is_whitespace());
-        if self.skip('"') {
-            let value = self.until(|next| next == '"');
-            if !self.skip('"') {
-                return Err(
-                    self.mistake(&spaces, "this quote is never closed; add a \" after the value")
-                );
+    /// Reads a value, and tells whether it was in quotes.
+    fn value(&mut self) -> Result<(Token<'a>, bool), BadTarget> {
+        let spaces = self.until(|next| !is_blank(next));
+        if let Some(quote) = self.rest().chars().next()
+            && let Some(closers) = closers(quote)
+        {
+            self.skip(quote);
+            let value = self.until(|next| closers.contains(next));
+            if !closers.chars().any(|closer| self.skip(closer)) {
+                let problem = format!("this quote is never closed; add a {quote} after the value");
+                return Err(self.mistake(&spaces, problem));
             }
             let extra = self.until(|next| SEPARATORS.contains(&next));
             if !extra.text.is_empty() {
                 return Err(self.mistake(&extra, "expected , or | after the closing quote"));
             }
-            return Ok(value);
+            return Ok((value, true));
         }
-        let value = self.until(|next| SEPARATORS.contains(&next) || "=<>\"".contains(next));
-        let stray = self.until(|next| !"=<>\"".contains(next));
+        let is_stray = |next| "=<>".contains(next) || closers(next).is_some();
+        let value = self.until(|next| SEPARATORS.contains(&next) || is_stray(next));
+        let stray = self.until(|next| !is_stray(next));
         match stray.text.chars().next() {
-            None => Ok(value),
-            Some('"') => Err(self.mistake(&stray, "quotes go around the whole value")),
-            Some(_) => Err(self.mistake(
+            None => Ok((value, false)),
+            Some('=' | '<' | '>') => Err(self.mistake(
                 &stray,
                 "a second operator; join terms with a comma, or put the value in double quotes",
             )),
+            Some(_) => Err(self.mistake(&stray, "quotes go around the whole value")),
         }
     }
 
     fn until(&mut self, ends: impl Fn(char) -> bool) -> Token<'a> {
-        let rest = &self.text[self.at..];
+        let rest = self.rest();
         let taken = &rest[..rest.find(ends).unwrap_or(rest.len())];
         self.at += taken.len();
-        let start = self.at - taken.trim_start().len();
-        let text = taken.trim();
-        Token { text, place: start..start + text.len() }
+        let start = self.at - taken.trim_start_matches(is_blank).len();
+        let text = taken.trim_matches(is_blank);
+        Token { text, span: start..start + text.len() }
     }
 
     fn skip(&mut self, expected: char) -> bool {
-        let found = self.text[self.at..].starts_with(expected);
+        let found = self.rest().starts_with(expected);
         if found {
             self.at += expected.len_utf8();
         }
@@ -131,35 +177,59 @@ impl<'a> Parser<'a> {
     }
 
     fn mistake(&self, token: &Token, problem: impl Into<String>) -> BadTarget {
-        BadTarget::at(self.text, token.place.clone(), problem.into())
+        BadTarget::at(self.text, token.span.clone(), problem.into())
     }
 }
 
 fn index(value: &str) -> Result<Index, String> {
-    if value.eq_ignore_ascii_case("rank") {
-        return Ok(Index::Rank);
+    match value.to_ascii_lowercase().as_str() {
+        "rank" => Ok(Index::LocalRank),
+        "free" => Ok(Index::Free),
+        number => whole_number::<u64>(number)
+            .map(|number| Index::Nth(number.try_into().unwrap_or(usize::MAX)))
+            .ok_or_else(|| "expected a whole number from 0 up, \"rank\" or \"free\"".into()),
     }
-    values::whole_number(value)
-        .map(Index::Nth)
-        .ok_or_else(|| "expected a whole number from 0 up, or \"rank\"".into())
 }
 
-fn no_such_key(name: &str, symbol: &str) -> String {
-    match (name, symbol) {
-        ("", "") => "an empty term; remove the , or | beside it".into(),
-        ("", _) => "a key is missing before the operator, as in type=gpu".into(),
-        (_, "") => {
-            let example = KEYS
-                .iter()
-                .find(|key| ["type", "has"].contains(&key.name) && (key.read)(name).is_ok());
-            let name = brief(name);
-            match example {
-                Some(key) => format!("a term needs a key; did you mean {}={name}?", key.name),
-                None => format!(
-                    "a term needs a key, as in name={name}; a value that holds , or | goes in double quotes"
-                ),
-            }
+fn count(value: &str) -> Result<usize, String> {
+    let count = whole_number(value).filter(|&count| count > 0);
+    count.ok_or_else(|| "expected a number of devices, from 1 up".into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Parser;
+    use crate::device::Kind;
+    use crate::query::samples::device;
+
+    #[test]
+    fn a_value_may_be_in_any_kind_of_quotes() {
+        let card = device("Bob's RTX 4090, #2", Kind::DiscreteGpu);
+        for value in ["'4090'", "“4090”", "‘4090’", "„4090“", "«4090»", "\"Bob's\"", "'4090, #2'"]
+        {
+            let query = Parser::new(&format!("\u{feff}name != {value}\r\n")).query().unwrap();
+            assert!(!query.admits(|term| term.rules_out(&card)), "{value}");
         }
-        _ => unknown("key", name, KEYS.iter().map(|key| key.name).chain([INDEX])),
+    }
+
+    #[test]
+    fn a_slip_is_an_error_that_gives_the_fix() {
+        for (text, fix) in [
+            ("vendor!=nvidia # laptop", "write vendor!=nvidia,"),
+            ("name!=*4090*", "write name!=4090*,"),
+            ("name!=RTX*Ti", "only at the end"),
+            ("name!=40?0", "only at the end"),
+            ("vendor!=nvidia'", "whole value"),
+            ("vendor!=“nvidia", "never closed"),
+            ("'vendor!=nvidia'", "remove these"),
+            ("version>=2.0", "did you mean opencl>=2.0?"),
+            ("platform!=0", "position!=0:0"),
+            ("device=1", "index"),
+            ("count=0", "from 1 up"),
+            ("count=1,count=2", "a second count"),
+        ] {
+            let error = Parser::new(text).query().err().unwrap().to_string();
+            assert!(error.contains(fix), "{error}");
+        }
     }
 }

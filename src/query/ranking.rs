@@ -1,28 +1,58 @@
-//! The order of a query's matches. Clocks and unit counts are not comparable between drivers.
+//! The order of a query's matches.
 
 use std::cmp::Ordering;
 
-use crate::device::{Device, Kind, Origin};
+use crate::device::{Device, Fact, Kind, Tier, compare_naturally};
 
-type Compare = fn(&Device, &Device) -> Ordering;
+struct Criterion {
+    /// What it says of the device that it ranks lower.
+    reason: &'static str,
+    needs: Fact,
+    compare: fn(&Device, &Device) -> Ordering,
+}
 
-/// Most important first, each with what it says of the device that it ranks lower.
-const CRITERIA: [(&str, Compare); 6] = [
-    ("a lesser type", |a, b| class(a).cmp(&class(b))),
-    ("less memory", |a, b| gibibytes(b).cmp(&gibibytes(a))),
-    ("a later or unknown PCI address", |a, b| {
-        (a.pci.is_none(), a.pci).cmp(&(b.pci.is_none(), b.pci))
-    }),
-    ("an older OpenCL version", |a, b| b.opencl.cmp(&a.opencl)),
-    ("its platform's name sorts later", |a, b| {
-        a.platform.name.as_str().cmp(b.platform.name.as_str())
-    }),
-    ("its platform's version sorts later", |a, b| a.platform.version.cmp(&b.platform.version)),
+/// Most important first. Unit counts come last, as they are comparable only within one driver.
+const CRITERIA: [Criterion; 7] = [
+    Criterion {
+        reason: "a lesser type",
+        needs: Fact::TYPE.union(Fact::PLATFORM),
+        compare: |a, b| class(a).cmp(&class(b)),
+    },
+    Criterion {
+        reason: "less memory",
+        needs: Fact::MEMORY,
+        compare: |a, b| gibibytes(b).cmp(&gibibytes(a)),
+    },
+    Criterion {
+        reason: "a later or unknown PCI address",
+        needs: Fact::PCI,
+        compare: |a, b| address(a).cmp(&address(b)),
+    },
+    Criterion {
+        reason: "an older OpenCL version",
+        needs: Fact::VERSION,
+        compare: |a, b| b.opencl.cmp(&a.opencl),
+    },
+    Criterion {
+        reason: "its platform's name sorts later",
+        needs: Fact::PLATFORM,
+        compare: |a, b| a.platform.name.as_str().cmp(b.platform.name.as_str()),
+    },
+    Criterion {
+        reason: "an older version of the platform",
+        needs: Fact::PLATFORM,
+        compare: |a, b| compare_naturally(&b.platform.version, &a.platform.version),
+    },
+    Criterion {
+        reason: "fewer compute units",
+        needs: Fact::UNITS,
+        compare: |a, b| b.units.cmp(&a.units),
+    },
 ];
 
 fn class(device: &Device) -> u8 {
     match device.kind {
-        kind if kind.is_gpu() && device.platform.origin == Origin::StandIn => 2,
+        kind if kind.is_gpu() && device.platform.tier == Tier::StandIn => 2,
         Kind::DiscreteGpu => 0,
         Kind::IntegratedGpu => 1,
         Kind::Accelerator => 3,
@@ -38,16 +68,32 @@ fn gibibytes(device: &Device) -> Option<u64> {
     Some(device.memory?.saturating_add(1 << 29) >> 30)
 }
 
+fn address(device: &Device) -> impl Ord {
+    (device.pci.is_none(), device.pci.map(|pci| (pci.domain.unwrap_or(0), pci.slot())))
+}
+
 fn first_difference(a: &Device, b: &Device) -> Option<(&'static str, Ordering)> {
-    CRITERIA
-        .iter()
-        .map(|&(reason, compare)| (reason, compare(a, b)))
-        .find(|(_, order)| order.is_ne())
+    let mut orders = CRITERIA.iter().map(|rule| (rule.reason, (rule.compare)(a, b)));
+    orders.find(|(_, order)| order.is_ne())
 }
 
 /// `Less` means that `a` is the better.
 pub(super) fn compare(a: &Device, b: &Device) -> Ordering {
     first_difference(a, b).map_or(Ordering::Equal, |(_, order)| order)
+}
+
+/// As [`compare`], but `None` if it turns on a fact of `failed` that could not be read.
+pub(super) fn compare_failed(failed: &Device, other: &Device) -> Option<Ordering> {
+    for criterion in &CRITERIA {
+        if failed.unread.intersects(criterion.needs) {
+            return None;
+        }
+        match (criterion.compare)(failed, other) {
+            Ordering::Equal => {}
+            order => return Some(order),
+        }
+    }
+    Some(Ordering::Equal)
 }
 
 /// Whether only the order in which they are listed tells them apart.
@@ -59,8 +105,25 @@ pub(super) fn why_lower(better: &Device, worse: &Device) -> &'static str {
     first_difference(better, worse).map_or("alike, but listed later", |(reason, _)| reason)
 }
 
-/// A stable sort, compiled once: each copy of the standard one adds 5 KB to the library.
-#[inline(never)]
-pub(super) fn sort(places: &mut [usize], compare: &dyn Fn(usize, usize) -> Ordering) {
-    places.sort_by(|&a, &b| compare(a, b));
+#[cfg(test)]
+mod tests {
+    use crate::device::{Device, Kind};
+    use crate::query::samples::{at, device, gpu, listing, machine};
+
+    #[test]
+    fn type_comes_before_memory_and_memory_before_the_address() {
+        let big_igpu = Device { kind: Kind::IntegratedGpu, ..gpu("", 64) };
+        let devices = [device("", Kind::Cpu), big_igpu, at(2, gpu("", 8)), at(1, gpu("", 8))];
+        let inventory = machine([listing("One", devices), listing("Two", [at(3, gpu("", 9))])]);
+        assert_eq!(inventory.best_first(), [4, 3, 2, 1, 0]);
+    }
+
+    #[test]
+    fn a_newer_platform_comes_before_more_units() {
+        let cpu = |units| Device { units: Some(units), ..device("", Kind::Cpu) };
+        let mut platforms = [listing("PoCL", [cpu(64)]), listing("PoCL", [cpu(1), cpu(16)])];
+        platforms[0].platform.version = "OpenCL 3.0 PoCL 3.9".into();
+        platforms[1].platform.version = "OpenCL 3.0 PoCL 3.10".into();
+        assert_eq!(machine(platforms).best_first(), [2, 1, 0]);
+    }
 }

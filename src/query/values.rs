@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::error::unknown;
-use crate::device::{Pattern, PciAddress, Uuid, Version};
+use crate::device::{DeviceKey, Pattern, PciAddress, Uuid, Version};
 
 /// Digits only: `str::parse` would also take a sign.
 pub fn whole_number<N: TryFrom<u128>>(text: &str) -> Option<N> {
@@ -85,7 +85,7 @@ impl Size {
     }
 
     /// How `bytes` compares with this size.
-    pub fn place(&self, bytes: u64) -> Ordering {
+    pub fn compare(&self, bytes: u64) -> Ordering {
         (u128::from(bytes), false).cmp(&(self.bytes, self.and_a_fraction))
     }
 }
@@ -98,7 +98,8 @@ pub struct UuidPrefix {
 impl UuidPrefix {
     pub fn read(value: &str) -> Result<Self, String> {
         let value = value.to_ascii_lowercase();
-        let hex = value.strip_prefix("gpu-").unwrap_or(&value).replace('-', "");
+        let unprefixed = ["gpu-", "mig-"].iter().find_map(|prefix| value.strip_prefix(prefix));
+        let hex = unprefixed.unwrap_or(&value).replace('-', "");
         match digits(&hex, 16) {
             Some(value) if hex.len() <= 32 => {
                 Ok(Self { value, unused_bits: 128 - 4 * hex.len() as u32 })
@@ -119,7 +120,7 @@ pub fn pci(value: &str) -> Result<PciAddress, String> {
         let (domain, bus) = rest.split_once(':').unwrap_or(("0", rest));
         let up_to = |text, most| digits(text, 16).filter(|&number| number <= most);
         Some(PciAddress {
-            domain: digits(domain, 16)?,
+            domain: Some(digits(domain, 16)?),
             bus: up_to(bus, 0xff)?,
             device: up_to(device, 0x1f)?,
             function: up_to(function, 7)?,
@@ -135,4 +136,12 @@ pub fn position(value: &str) -> Result<(usize, usize), String> {
             whole_number(platform.trim()).zip(whole_number(device.trim()))
         })
         .ok_or_else(|| "expected a platform's number and a device's, such as 1:0".into())
+}
+
+/// What `Device::identify` writes after `id=`.
+pub fn device_key(value: &str) -> Result<DeviceKey, String> {
+    value.rsplit('@').next().and_then(DeviceKey::parse).ok_or_else(|| {
+        "expected a whole id, as `opencl-target list --json` gives it; for a number use index="
+            .into()
+    })
 }

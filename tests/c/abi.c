@@ -12,3 +12,4 @@ cl_uint opencl_target_device_version(cl_device_id);
 cl_context opencl_target_context(const char *, cl_device_id *, cl_int *);
 cl_context opencl_target_gl_context(const char *, cl_device_id *, cl_int *);
 cl_program opencl_target_build(cl_context, const char *, const char *, cl_int *);
+size_t opencl_target_identify(cl_device_id, char *, size_t);

@@ -114,6 +114,23 @@ static void describe(size_t size) {
     free(line);
 }
 
+static void identify_all(void) {
+    static cl_device_id devices[MOST];
+    cl_platform_id platforms[64];
+    cl_uint platform_count = 0;
+    clGetPlatformIDs(64, platforms, &platform_count);
+    for (cl_uint p = 0; p < platform_count; p++) {
+        cl_uint count = 0;
+        clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MOST, devices, &count);
+        for (cl_uint d = 0; d < count; d++) {
+            char id[128];
+            size_t length = opencl_target_identify(devices[d], id, sizeof id);
+            int is_counted = length == strlen(id) && length == opencl_target_identify(devices[d], NULL, 0);
+            printf("%u:%u %s\n", p, d, is_counted ? id : "miscounted");
+        }
+    }
+}
+
 /* For steps that a test adds by defining MORE_STEPS. */
 static int more_steps(const char *verb, char *argument);
 #ifndef MORE_STEPS
@@ -138,6 +155,7 @@ static void step(const char *verb, char *argument) {
     ON("all") find_all(argument);
     ON("error") printf("[%s]\n", opencl_target_last_error());
     ON("describe") describe((size_t)atol(argument));
+    ON("identify-all") identify_all();
     ON("version") printf("%u\n", opencl_target_device_version(device));
     ON("context") make_context(opencl_target_context, argument);
     ON("gl-context") make_context(opencl_target_gl_context, argument);

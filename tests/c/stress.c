@@ -5,6 +5,8 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "check.h"
 
@@ -81,6 +83,31 @@ static void huge_targets(long megabytes) {
     CHECK(strstr(opencl_target_last_error(), "4096") != NULL);
 }
 
+static void *keep_selecting(void *unused) {
+    for (;;) {
+        opencl_target_str(NULL, NULL, "type=gpu");
+    }
+    return unused;
+}
+
+static void forks(long count) {
+    pthread_t other;
+    CHECK(clGetPlatformIDs(0, NULL, &(cl_uint){0}) == CL_SUCCESS);
+    CHECK(pthread_create(&other, NULL, keep_selecting, NULL) == 0);
+    for (long i = 0; i < count; i++) {
+        int status;
+        if (fork() == 0) {
+            char line[256];
+            cl_device_id device;
+            alarm(20);
+            opencl_target_str(NULL, &device, "name=H100");
+            opencl_target_describe(device, line, sizeof line);
+            _Exit(strstr(line, "H100") == NULL);
+        }
+        CHECK(wait(&status) > 0 && status == 0);
+    }
+}
+
 int main(int argc, char **argv) {
     CHECK(argc == 3);
     long number = atol(argv[2]);
@@ -88,6 +115,8 @@ int main(int argc, char **argv) {
         threads(number);
     } else if (strcmp(argv[1], "repeat") == 0) {
         repeat(number);
+    } else if (strcmp(argv[1], "fork") == 0) {
+        forks(number);
     } else if (strcmp(argv[1], "huge") == 0) {
         huge_targets(number);
     } else {

@@ -15,7 +15,10 @@ static void print_names(const char *label, cl_int status, size_t count) {
     }
     for (size_t i = 0; status == CL_SUCCESS && i < count; i++) {
         char name[256] = "";
-        clGetDeviceInfo(devices[i], CL_DEVICE_NAME, sizeof name - 1, name, NULL);
+        /* Some tests make every question fail the first time. */
+        for (int tries = 0; tries < 2 && name[0] == '\0'; tries++) {
+            clGetDeviceInfo(devices[i], CL_DEVICE_NAME, sizeof name - 1, name, NULL);
+        }
         printf(" [%s]", name);
     }
     putchar('\n');

@@ -13,6 +13,7 @@ enum { MOST_CONTEXT_DEVICES = 16 };
 /* A context or a program. */
 struct made {
     const cl_icd_dispatch *dispatch;
+    void *dispatch_data;
     struct object *devices[MOST_CONTEXT_DEVICES];
     cl_uint device_count;
     int has_error;
@@ -140,7 +141,7 @@ static cl_context create_context(const cl_context_properties *properties, cl_uin
     if (property(properties, CL_GL_CONTEXT_KHR) && !first->drives_gl && !first->accepts_gl) {
         status = CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR;
     }
-    struct made context = {.dispatch = first->dispatch, .device_count = count};
+    struct made context = {first->dispatch, first->dispatch_data, .device_count = count};
     if (count > MOST_CONTEXT_DEVICES) {
         abort();
     }
@@ -246,7 +247,25 @@ static cl_int get_platform_ids(cl_uint room, cl_platform_id *platforms, cl_uint 
     return status == CL_SUCCESS && found == 0 ? CL_PLATFORM_NOT_FOUND_KHR : status;
 }
 
+static void *get_function(cl_platform_id platform, const char *name);
+
+static cl_int set_dispatch_data(cl_platform_id id, void *data) {
+    struct object *platform = (struct object *)id;
+    platform->dispatch_data = data;
+    for (struct object *device = platform->devices; device != NULL; device = device->next) {
+        device->dispatch_data = data;
+    }
+    log_line("dispatch data set");
+    return CL_SUCCESS;
+}
+
 static void *get_address(const char *name) {
+    if (driver.is_icd2 && strcmp(name, "clIcdGetFunctionAddressForPlatformKHR") == 0) {
+        return (void *)get_function;
+    }
+    if (driver.is_icd2 && strcmp(name, "clIcdSetPlatformDispatchDataKHR") == 0) {
+        return (void *)set_dispatch_data;
+    }
     return strcmp(name, "clIcdGetPlatformIDsKHR") == 0  ? (void *)get_platform_ids
            : strcmp(name, "clGetPlatformInfo") == 0     ? (void *)get_platform_info
            : strcmp(name, "clGetGLContextInfoKHR") == 0 ? (void *)get_gl_context_info
@@ -261,22 +280,38 @@ static void *get_address_for_platform(cl_platform_id platform, const char *name)
 EXPORT void *clGetExtensionFunctionAddress(const char *name) { return get_address(name); }
 
 /* The entries of OpenCL 1.2 stay NULL, as on a real old driver. */
-static cl_icd_dispatch old_table = {
-    .clGetPlatformIDs = get_platform_ids,
-    .clGetPlatformInfo = get_platform_info,
-    .clGetDeviceIDs = get_device_ids,
-    .clGetDeviceInfo = get_device_info,
-    .clCreateContext = create_context,
-    .clCreateContextFromType = create_context_from_type,
-    .clGetContextInfo = get_context_info,
-    .clReleaseContext = release_context,
-    .clCreateProgramWithSource = create_program,
-    .clBuildProgram = build_program,
-    .clGetProgramBuildInfo = get_build_info,
-    .clReleaseProgram = release_program,
-    .clGetExtensionFunctionAddress = get_address,
-    .clGetGLContextInfoKHR = get_gl_context_info,
+#define OLD_FUNCTIONS(ENTRY)                                                                      \
+    ENTRY(clGetPlatformIDs, get_platform_ids)                                                     \
+    ENTRY(clGetPlatformInfo, get_platform_info)                                                   \
+    ENTRY(clGetDeviceIDs, get_device_ids)                                                         \
+    ENTRY(clGetDeviceInfo, get_device_info)                                                       \
+    ENTRY(clCreateContext, create_context)                                                        \
+    ENTRY(clCreateContextFromType, create_context_from_type)                                      \
+    ENTRY(clGetContextInfo, get_context_info)                                                     \
+    ENTRY(clReleaseContext, release_context)                                                      \
+    ENTRY(clCreateProgramWithSource, create_program)                                              \
+    ENTRY(clBuildProgram, build_program)                                                          \
+    ENTRY(clGetProgramBuildInfo, get_build_info)                                                  \
+    ENTRY(clReleaseProgram, release_program)                                                      \
+    ENTRY(clGetExtensionFunctionAddress, get_address)                                             \
+    ENTRY(clGetGLContextInfoKHR, get_gl_context_info)
+#define IN_TABLE(entry, function) .entry = function,
+#define BY_NAME(entry, function) strcmp(name, #entry) == 0 ? (void *)function:
+
+/* Read-only, as rusticl's is. */
+static const cl_icd_dispatch old_table = {OLD_FUNCTIONS(IN_TABLE)};
+
+static void *get_function(cl_platform_id platform, const char *name) {
+    (void)platform;
+    return OLD_FUNCTIONS(BY_NAME) NULL;
+}
+
+/* A cl_khr_icd 2.0 driver's table needs to hold nothing but the tags. */
+static const cl_icd_dispatch tagged_table = {
+    .clGetPlatformIDs = (void *)0x4F50454E434C3331,
+    .clUnloadCompiler = (void *)0x4F50454E434C3331,
 };
+
 /* On the heap, as NVIDIA's is. */
 static cl_icd_dispatch *new_table;
 
@@ -287,7 +322,9 @@ __attribute__((constructor)) static void start(void) {
 
     read_machine();
     for (struct object *platform = driver.next; platform != NULL; platform = platform->next) {
-        platform->dispatch = platform->version < 120 ? &old_table : new_table;
+        platform->dispatch = driver.is_icd2            ? &tagged_table
+                             : platform->version < 120 ? &old_table
+                                                       : new_table;
         for (struct object *device = platform->devices; device != NULL; device = device->next) {
             device->dispatch = platform->dispatch;
         }

@@ -1,16 +1,14 @@
 //! Drivers that crash, hang, print or are missing.
 
 use std::fs;
-use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use crate::launch::{cards, three_drivers};
 use crate::support::fake::{self, device, of, platform};
 use crate::support::sandbox::{Sandbox, tool};
 
 fn with_faulty_driver(faults: &[&str]) -> Sandbox {
-    let mut sandbox = three_drivers();
+    let mut sandbox = Sandbox::three_drivers();
     let mut machine = of(&[platform("Faulty", &[device("Odd", "custom", json!({}))])]);
     let (early, late): (Vec<&str>, Vec<&str>) =
         faults.iter().partition(|fault| !fault.starts_with("clGet"));
@@ -40,23 +38,6 @@ fn assert_survived(sandbox: &Sandbox, what: &str) {
     );
 }
 
-/// Every process that a driver logged must be gone, or a zombie waiting for init.
-#[track_caller]
-fn assert_no_process_left(sandbox: &Sandbox) {
-    let log = sandbox.take_log();
-    let processes: Vec<_> = log.lines().filter_map(|line| line.strip_prefix("process ")).collect();
-    assert!(!processes.is_empty());
-    let start = Instant::now();
-    for process in processes {
-        while fs::read_to_string(format!("/proc/{process}/stat"))
-            .is_ok_and(|stat| !stat.contains(") Z "))
-        {
-            assert!(start.elapsed() < Duration::from_secs(10), "process {process} lives on");
-            std::thread::sleep(Duration::from_millis(10));
-        }
-    }
-}
-
 #[test]
 fn a_driver_that_crashes_or_fails_is_named_and_passed_over() {
     for (faults, what) in [
@@ -77,7 +58,7 @@ fn a_driver_that_crashes_or_fails_is_named_and_passed_over() {
 fn a_hung_driver_is_named_and_leaves_no_process() {
     let sandbox = with_faulty_driver(&["load fork 0", "load stall 60000"]);
     assert_survived(&sandbox, "hung (no answer in 2 s)");
-    assert_no_process_left(&sandbox);
+    sandbox.assert_no_process_left();
     assert_eq!(fs::read_dir(sandbox.path("tmp")).unwrap().count(), 0);
 }
 
@@ -85,22 +66,65 @@ fn a_hung_driver_is_named_and_leaves_no_process() {
 fn a_crash_is_noticed_though_a_helper_holds_the_pipes() {
     let mut sandbox = with_faulty_driver(&["load fork 0", "load crash 0"]);
     sandbox.unset("OPENCL_TARGET_TIMEOUT").tool(&["list"]).exits(0).prints("crashed");
-    assert_no_process_left(&sandbox);
+    sandbox.assert_no_process_left();
 }
 
 #[test]
-fn a_killed_command_leaves_no_process() {
+fn no_signal_leaves_a_process_or_a_file() {
     let sandbox = with_faulty_driver(&["load fork 0", "load stall 60000"]);
-    // On one processor, the driver often hangs before the probe's other thread has run.
-    let script = r"cpu=$(taskset -pc $$ | grep -o '[0-9]*$'); touch log
-        for round in $(seq 30); do
-            before=$(grep -c process log)
-            taskset -c $cpu $TOOL list &
-            until [ $(grep -c process log) -ge $((before + 2)) ]; do sleep 0.01; done
-            kill -KILL $!
-        done";
-    sandbox.shell(script).exits(0);
-    assert_no_process_left(&sandbox);
+    // One processor gives the narrowest races. Job control lets a background job have SIGINT.
+    let script = r#"set -m; cpu=$(taskset -pc $$ | grep -o '[0-9]*$'); touch log; ulimit -c 0
+        for signal in KILL INT TERM HUP QUIT KILL; do
+            for action in list 'run type=cpu -- true' 'env type=cpu'; do
+                before=$(grep -c process log)
+                taskset -c $cpu $TOOL $action &
+                until_true '[ $(grep -c process log) -ge $((before + 2)) ]'
+                kill -$signal $!
+                taskset -c $cpu $TOOL $action & sleep 0.00$((RANDOM % 4)); kill -KILL $!
+            done
+        done
+        until_true "! grep -qs $HOME/vendors \$(pgrep opencl-probe | sed 's|.*|/proc/&/environ|') /dev/null"
+        ls -A tmp"#;
+    assert_eq!(sandbox.shell(script).lines(), [""; 0]);
+    sandbox.assert_no_process_left();
+}
+
+#[test]
+fn no_signal_goes_to_a_process_or_group_that_has_been_reaped() {
+    let sandbox = with_faulty_driver(&["load crash 0"]);
+    sandbox.add_fake("libnvidia-opencl", &fake::many_gpus(1));
+    for target in ["name=B", "name=2080", "fake"] {
+        let script = format!(
+            "strace -qq -e trace=kill,waitid,wait4 -e signal=none -o calls \
+            $TOOL run {target} -- true; cat calls"
+        );
+        let (ran, mut reaped) = (sandbox.shell(&script), Vec::new());
+        for call in ran.lines() {
+            let process = call.split(|it: char| !it.is_ascii_digit()).find(|it| it.len() > 1);
+            if call.starts_with("kill") {
+                assert!(!reaped.contains(&process), "{ran:#?}");
+            } else if call.contains("si_pid") && !call.contains("WNOWAIT") {
+                reaped.push(process);
+            }
+        }
+        assert!(reaped.len() >= 5, "{ran:#?}");
+    }
+}
+
+#[test]
+fn a_driver_that_spins_is_hung_too() {
+    let mut sandbox = with_faulty_driver(&["load spin 60000"]);
+    let ran = sandbox.set("OPENCL_TARGET_TIMEOUT", "0.5").shell("$TOOL run name=B -- $SHOW");
+    assert_eq!(ran.complains("faulty.icd: the driver hung").lines(), ["Cards: [B]"]);
+}
+
+#[test]
+fn the_driver_that_is_kept_warm_is_named_when_it_crashes() {
+    let sandbox = Sandbox::three_drivers();
+    sandbox.add_fake("libnvidia-opencl", &json!({"faults": ["load crash 0"]}));
+    let ran = sandbox.shell("$TOOL run type=gpu -- $SHOW");
+    ran.complains("libnvidia-opencl.icd: the driver crashed").complains("SIGSEGV");
+    assert_eq!(ran.lines(), ["Cards: [A]"]);
 }
 
 #[test]
@@ -115,13 +139,16 @@ fn a_terminal_is_told_what_is_being_waited_for() {
 
 #[test]
 fn a_useless_icd_file_is_named() {
-    let sandbox = three_drivers();
+    let sandbox = Sandbox::three_drivers();
     for (library, what) in [
-        ("/no/such/driver.so", "No such file"),
         ("libm.so.6", "not an OpenCL driver"),
         ("", "names no library"),
+        ("DRIVER\r", "carriage return"),
+        ("DRIVER ", "a space"),
+        ("\tDRIVER", "a space"),
+        ("\u{feff}DRIVER", "byte-order mark"),
     ] {
-        sandbox.add_icd("faulty", library);
+        sandbox.add_icd("faulty", &library.replace("DRIVER", "./cards.so"));
         assert_survived(&sandbox, what);
     }
 }
@@ -138,7 +165,7 @@ fn a_talkative_driver_spoils_no_output() {
 fn drivers_that_are_slow_only_together_are_not_hung() {
     let mut sandbox = Sandbox::new();
     for name in ["A", "B", "C"] {
-        let mut machine = cards(&[name]);
+        let mut machine = fake::cards(&[name]);
         machine["faults"] = json!(["load stall 1500"]);
         sandbox.add_fake(name, &machine);
     }
@@ -151,12 +178,44 @@ fn drivers_that_are_slow_only_together_are_not_hung() {
 
 #[test]
 fn a_driver_without_a_platform_is_no_failure() {
-    let sandbox = three_drivers();
-    // The second is NVIDIA's driver with no card.
-    for machine in [of(&[]), json!({"faults": ["clIcdGetPlatformIDsKHR fail -1"]})] {
-        sandbox.add_fake("idle", &machine);
-        sandbox.tool(&["list"]).exits(0).prints("idle.icd: the driver offers no platform");
-        sandbox.tool(&["which", "type=custom"]).exits(1);
+    let sandbox = Sandbox::three_drivers();
+    for (name, machine) in [
+        ("idle", of(&[])),
+        ("libnvidia-opencl", json!({"faults": ["clIcdGetPlatformIDsKHR fail -1"]})),
+        ("libigdrcl", json!({"faults": ["clIcdGetPlatformIDsKHR fail -6"]})),
+    ] {
+        sandbox.add_fake(name, &machine);
+        let note = format!("{name}.icd: the driver offers no platform");
+        sandbox.tool(&["list"]).exits(0).prints(&note);
+        sandbox.tool(&["which", "type=custom"]).exits(1).complains(&note);
+        assert_eq!(sandbox.shell("$TOOL run type=gpu -- $SHOW").quietly(), ["Cards: [A]"]);
+    }
+}
+
+#[test]
+fn a_leftover_icd_file_is_named_only_when_it_may_be_the_cause() {
+    let sandbox = Sandbox::three_drivers();
+    let mut other_architecture = fs::read(sandbox.path("cards.so")).unwrap();
+    other_architecture[4] = 1;
+    fs::write(sandbox.path("i386.so"), other_architecture).unwrap();
+    for library in ["/no/such/driver.so", "libgone.so.1", "./i386.so"] {
+        sandbox.add_icd("old", library);
+        assert_eq!(sandbox.shell("$TOOL run name=B -- $SHOW").quietly(), ["Cards: [B]"]);
+        sandbox.tool(&["which", "name=B"]).quietly();
+        sandbox.tool(&["list"]).exits(0).prints("old.icd: cannot load");
+        sandbox.shell("$TOOL run type=custom -- $SHOW").exits(3).complains("old.icd");
+        let fallback = sandbox.shell("$TOOL run 'type=custom|type=cpu' -- $SHOW");
+        assert_eq!(fallback.complains("old.icd").lines(), ["Host: [CPU]"]);
+    }
+}
+
+#[test]
+fn an_installed_driver_without_a_device_is_named_instead_of_advice_to_install_it() {
+    let sandbox = Sandbox::named("wsl2-rocm-no-device");
+    for action in ["which type=gpu", "run type=gpu -- true", "list"] {
+        let ran = sandbox.shell(&format!("$TOOL {action} 2>&1"));
+        ran.exits(1).prints("(AMD Accelerated Parallel Processing) has no devices");
+        assert!(!ran.out.contains("install your"), "{ran:?}");
     }
 }
 
@@ -169,7 +228,7 @@ fn drivers_are_known_though_starting_them_changes_the_environment() {
 
 #[test]
 fn a_driver_that_ocl_icd_is_not_told_of_is_not_started() {
-    let mut sandbox = three_drivers();
+    let mut sandbox = Sandbox::three_drivers();
     fs::remove_file(sandbox.path("vendors/host.icd")).unwrap();
     let listing = sandbox.set("OCL_ICD_FILENAMES", "./host.so").tool(&["list", "--json"]).json();
     assert_eq!(
@@ -195,12 +254,19 @@ fn the_loaders_order_holds_with_and_without_a_broken_driver() {
         loader.split('[').filter_map(|part| Some(part.split_once(']')?.0)).collect();
     assert_eq!(names(&sandbox), expected);
     assert_eq!(beside_the_broken, expected);
+
+    // Platforms that the loader does not sort keep the folder's order.
+    let mut sandbox = with_faulty_driver(&["load crash 0"]);
+    (0..8).for_each(|name| sandbox.add_fake(&name.to_string(), &fake::cards(&[&name.to_string()])));
+    let beside_the_broken = names(sandbox.unset("FAKE_LOG"));
+    sandbox.add_fake("faulty", &of(&[]));
+    assert_eq!(names(&sandbox), beside_the_broken);
 }
 
 #[test]
 fn a_bad_timeout_is_refused() {
     for timeout in ["soon", "0", "-1", "nan"] {
-        three_drivers()
+        Sandbox::three_drivers()
             .set("OPENCL_TARGET_TIMEOUT", timeout)
             .tool(&["list"])
             .exits(2)

@@ -6,9 +6,10 @@ use crate::robustness::under_valgrind;
 use crate::support::fake::{self, device, of, platform};
 use crate::support::sandbox::{Ran, Sandbox, probe_arguments};
 
-/// Calls `check` with each run and the call that failed in it, and checks that nothing leaks.
+/// Calls `check` with each run and the call that failed in it, retry and all,
+/// and checks that nothing leaks.
 fn for_each_failure(mut sandbox: Sandbox, steps: &[&str], check: impl Fn(&Ran, &str)) {
-    sandbox.set("FAKE_FAIL_NTH", "0");
+    sandbox.set("FAKE_FAIL_NTH", "0").set("FAKE_TWICE", "1");
     let mut checked_memory = Vec::new();
     for nth in 1.. {
         let arm = format!("set FAKE_FAIL_NTH={nth}");
@@ -49,24 +50,30 @@ fn a_plain_target_warns_or_aborts() {
 }
 
 #[test]
-fn a_query_fails_only_for_a_device_list() {
-    let steps = ["find name=H100", "error", "describe 99", "version"];
+fn a_query_gives_the_match_or_the_drivers_code_and_names_the_failure() {
+    let steps = ["find name=H100", "error"];
     for_each_failure(Sandbox::named("h100-behind-pocl"), &steps, |ran, failed| {
-        let lines = ran.quietly();
-        let is_device_list = failed == "clGetDeviceIDs 0xffffffff";
-        assert_eq!(
-            ran.out.contains("failed with CL_OUT_OF_RESOURCES"),
-            is_device_list,
-            "{failed}: {ran:?}"
-        );
-        match lines[0] {
-            "found" => assert!(["300", "0"].contains(lines.last().unwrap())),
-            "CL_OUT_OF_RESOURCES none" => assert!(is_device_list),
-            other => {
-                assert_eq!((other, failed), ("CL_DEVICE_NOT_FOUND none", "clGetDeviceInfo 0x102b"))
-            }
-        }
+        let is_its_platform = ran.prints("with CL_OUT_OF_RESOURCES").out.contains("platform 1 (");
+        // Without its custom devices, a platform still offers the others.
+        let is_lost = is_its_platform && failed != "clGetDeviceIDs 0x10";
+        assert_eq!(ran.quietly()[0], if is_lost { "CL_OUT_OF_RESOURCES none" } else { "found" });
     });
+}
+
+#[test]
+fn a_call_that_fails_once_changes_nothing() {
+    let mut sandbox = Sandbox::named("h100-behind-pocl");
+    sandbox.set("FAKE_FAIL_NTH", "0");
+    for nth in 1.. {
+        let arm = format!("set FAKE_FAIL_NTH={nth}");
+        let steps = ["quiet", "start-loader", &arm, "str CUDA", "describe 12", "find type=any"];
+        let ran = sandbox.probe(&[&steps[..], &["describe 12", "version", "error"]].concat());
+        let h100 = "76 NVIDIA H100";
+        assert_eq!(ran.quietly(), ["found", h100, "found", h100, "300", "[]"]);
+        if !sandbox.take_log().contains("failed") {
+            return assert!(nth > 50);
+        }
+    }
 }
 
 #[test]
@@ -98,7 +105,8 @@ fn the_layer_shows_the_match_or_nothing() {
     let mut sandbox = Sandbox::playing(&fake::machine("h100-behind-pocl"));
     sandbox
         .set("OPENCL_LAYERS", crate::support::toolchain::LIBRARY)
-        .set("OPENCL_TARGET_VISIBLE", "name=H100");
+        .set("OPENCL_TARGET_VISIBLE", "name!=skylake")
+        .set("FAKE_TWICE", "1");
     for nth in 1.. {
         let ran = sandbox.set("FAKE_FAIL_NTH", nth.to_string()).run_c("tests/c/unmodified.c", &[]);
         assert!(!ran.exits(0).out.contains("skylake"), "{ran:?}");

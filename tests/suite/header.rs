@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use crate::support::sandbox::{Ran, Sandbox};
-use crate::support::toolchain::{LIBRARY, linking, must_succeed};
+use crate::support::toolchain::{LIBRARY, built, compiler, linking, must_succeed};
 
 #[test]
 fn the_committed_header_is_the_generated_one() {
@@ -26,7 +26,8 @@ fn it_works_alone_twice_after_other_headers_and_from_two_files() {
         format!("{version}#include <CL/opencl.h>\n"),
         "#define CL_HPP_TARGET_OPENCL_VERSION 300\n#include <CL/opencl.hpp>\n".into(),
     ];
-    let includes = "#include <opencl_target.h>\n#include <opencl_target.h>\n";
+    let includes = "#include <opencl_target.h>\n#include <opencl_target.h>\n\
+        #ifndef __OPENCL_TARGET__\n#error\n#endif\n";
     let first = "cl_device_id other(void);
         int main(void) {
             char target[] = \"Oclgrind\";
@@ -74,19 +75,31 @@ fn the_exported_symbols_and_their_signatures_are_pinned() {
 }
 
 #[test]
-fn the_library_has_its_soname_and_needs_only_opencl_1_0() {
+fn the_library_has_its_soname_and_needs_no_loader() {
     let dynamic = Ran::of(Command::new("readelf").args(["-d", LIBRARY]));
     dynamic.prints("[libopencl_target.so.0]");
     assert!(!dynamic.out.contains("libGL") && !dynamic.out.contains("libEGL"));
 
     let symbols = Ran::of(Command::new("nm").args(["-D", "-j", "--undefined-only", LIBRARY]));
-    let mut opencl = symbols.lines();
-    opencl.retain(|name| name.starts_with("cl") && name.as_bytes()[2].is_ascii_uppercase());
-    assert!(opencl.len() > 4);
-    for name in opencl {
-        assert!(name.ends_with("@OPENCL_1.0") && !name.contains("KHR"), "{name}");
-    }
+    assert!(!dynamic.out.contains("libOpenCL") && symbols.lines().len() > 20);
     for forbidden in ["setenv", "putenv", "unsetenv", "fork", "posix_spawn", "pthread_create"] {
         assert!(!symbols.lines().iter().any(|name| name.starts_with(forbidden)), "{forbidden}");
     }
+}
+
+#[test]
+fn the_proxy_exports_one_function() {
+    let proxy = built("libopencl_target_proxy.so");
+    let symbols = Ran::of(Command::new("nm").args(["-D", "-j", "--defined-only"]).arg(proxy));
+    assert_eq!(symbols.lines(), ["clGetExtensionFunctionAddress"]);
+}
+
+#[test]
+fn the_static_library_can_be_linked_into_another_layer() {
+    let mut sandbox = Sandbox::named("oclgrind");
+    let mut link = compiler(vec!["cc".into()]);
+    link.args(["-shared", "-fPIC", "tests/c/other_layer.c", "-Wl,-u,opencl_target_find"]);
+    must_succeed(link.arg(built("libopencl_target.a")).arg("-o").arg(sandbox.path("layer.so")));
+    let ran = sandbox.set("OPENCL_LAYERS", "./layer.so").shell("$SHOW");
+    assert_eq!(ran.quietly(), ["other layer", "Oclgrind: [Oclgrind Simulator]"]);
 }

@@ -40,7 +40,8 @@ fn malformed_or_unmatched_it_shows_nothing_and_says_why() {
     for (visible, why) in [
         ("tpye=gpu", "did you mean"),
         ("nvidia", "Try vendor=nvidia"),
-        ("pinned=12", "no longer there"),
+        ("1", "index=1"),
+        ("index=free", "opencl-target run"),
     ] {
         let ran = seen(laptop(), visible, &[]);
         assert_eq!(

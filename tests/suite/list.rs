@@ -10,7 +10,7 @@ fn the_table_is_aligned_and_names_what_is_skipped() {
     let ran = Sandbox::named("clover-and-rocm-same-gpu").tool(&["list"]);
     let expected = [
         "#    TYPE  NAME                                          PLATFORM  OPENCL    MEMORY  TARGET",
-        "0:0  dgpu  Radeon RX 7900 XTX (gfx1100, LLVM 15.0.7, D…  Clover       1.1  24.0 GiB  platform=Clover",
+        "0:0  dgpu  Radeon RX 7900 XTX (gfx1100, LLVM 15.0.7, D…  Clover       1.1  24.0 GiB  platform=clover",
         "1:0  dgpu  Radeon RX 7900 XTX (gfx1100)                  AMD APP      2.0  24.0 GiB  name=7900",
         "",
         "0:0 is a duplicate: the same card as 1:0",
@@ -30,8 +30,14 @@ fn the_table_is_aligned_and_names_what_is_skipped() {
 fn on_every_machine_each_target_selects_its_device_and_the_table_fits() {
     for (name, machine) in fake::machines() {
         let sandbox = Sandbox::playing(&machine);
-        let listing = sandbox.tool(&["list", "--json"]).exits(0).json();
+        let listing = sandbox.tool(&["list", "--json"]).json();
         let devices = listing["devices"].as_array().unwrap();
+        let platforms = machine["platforms"].as_array().unwrap().iter();
+        let working = platforms.filter(|platform| platform["devices_error"].is_null());
+        assert_eq!(
+            devices.len(),
+            working.map(|it| it["devices"].as_array().unwrap().len()).sum::<usize>()
+        );
         let steps: Vec<_> =
             devices.iter().flat_map(|device| ["all", device["target"].as_str().unwrap()]).collect();
         let expected: Vec<_> = devices
@@ -41,10 +47,13 @@ fn on_every_machine_each_target_selects_its_device_and_the_table_fits() {
         assert_eq!(sandbox.run_c("tests/c/probe.c", &steps).lines(), expected, "{name}");
 
         let table = sandbox.tool(&["list"]);
-        assert!(
-            table.lines()[..=devices.len()].iter().all(|row| row.chars().count() <= 100),
-            "{table:?}"
-        );
+        for (row, device) in table.out.lines().skip(1).zip(devices) {
+            let target = device["target"].as_str().unwrap();
+            assert!(row.chars().count() <= 100 && row.ends_with(target), "{table:?}");
+            let odd = ["name=AMD", "name=Intel", "platform=Gen", "=OpenCL"];
+            let is_a_version = target.starts_with("name=") && target.contains('.');
+            assert!(!is_a_version && !odd.iter().any(|odd| target.contains(odd)), "{target}");
+        }
     }
 }
 
@@ -56,6 +65,7 @@ fn json_has_every_fact_and_a_target_narrows_it() {
         "board_name": null, "vendor": "NVIDIA Corporation", "platform": "NVIDIA CUDA",
         "version": "OpenCL 3.0 CUDA", "driver": null, "opencl": "3.0", "memory": 85018877624u64,
         "units": 132, "uuid": "1c0ffee0-25fb-4e1b-8623-0123456789ab", "pci": "0000:00:06.0",
+        "id": "id=NVIDIA-H100-80GB-HBM3@e401440ce337a7ce.d2584d16", "claimed": false,
         "available": true, "duplicate_of": null,
     });
     assert_eq!(listing, json!({"devices": [h100], "problems": []}));
@@ -117,4 +127,16 @@ fn a_drivers_text_stays_text() {
     for ran in runs {
         assert!(!(ran.out.clone() + &ran.err).contains(['\x1b', '\u{9b}', '\u{202e}']), "{ran:?}");
     }
+}
+
+#[test]
+fn two_versions_of_a_platform_are_told_apart() {
+    let table = Sandbox::named("windows-amd-two-runtimes-rx9070xt").tool(&["list"]);
+    assert!(table.quietly()[1].contains("APP 3679.0") && table.quietly()[3].contains("APP 3652.0"));
+}
+
+#[test]
+fn one_long_target_squeezes_no_other_rows_name() {
+    let table = Sandbox::named("arc-a770-twice-and-rx580-rusticl").tool(&["list"]);
+    table.prints("platform=rusticl,name=A770\n").prints("AMD Radeon RX 580 Series (radeonsi, ");
 }

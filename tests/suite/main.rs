@@ -5,7 +5,6 @@
 mod support;
 
 mod broken_drivers;
-mod cache;
 mod context;
 mod examples;
 mod faults;

@@ -38,10 +38,13 @@ fn plain_env_reads_the_variable_at_each_call() {
 
 #[test]
 fn no_driver_or_no_device_is_no_error() {
-    for sandbox in [Sandbox::new(), Sandbox::playing(&of(&[platform("Empty", &[])]))] {
+    for (sandbox, advice) in [
+        (Sandbox::new(), "pocl-opencl-icd"),
+        (Sandbox::playing(&of(&[platform("Empty", &[])])), "(Empty) has no devices"),
+    ] {
         let ran = sandbox.probe(&["str ", "str CUDA", "str type=gpu", "env"]);
         assert_eq!(ran.quietly(), ["none"; 4]);
-        sandbox.probe(&["set OPENCL_TARGET=CUDA", "env"]).exits(0).complains("pocl-opencl-icd");
+        sandbox.probe(&["set OPENCL_TARGET=CUDA", "env"]).exits(0).complains(advice);
     }
 }
 
@@ -55,6 +58,8 @@ fn plain_mistakes_in_the_variable_get_a_query_that_works() {
         ("H100", "name=H100", "1:0"),
         ("1:0", "position=1:0", "1:0"),
         ("fp64", "has=fp64", "1:0"),
+        ("type:gpu", "type=gpu", "1:0"),
+        ("gpu,nvidia", "type=gpu,vendor=nvidia", "1:0"),
     ] {
         let ran =
             sandbox.probe(&[&format!("set OPENCL_TARGET={typed}"), "env", &format!("str {query}")]);
@@ -95,7 +100,7 @@ fn a_device_that_hides_its_version_is_a_failure_only_where_it_is_needed() {
     let mute = device("Mute", "gpu", json!({"faults": ["clGetDeviceInfo fail -5"]}));
     let sandbox =
         Sandbox::playing(&of(&[platform("One", &[mute, device("Fine", "cpu", json!({}))])]));
-    assert_eq!(sandbox.probe(&["str ", "str type=cpu"]).quietly(), ["0:0", "0:1"]);
+    assert_eq!(sandbox.probe(&["str "]).quietly(), ["0:0"]);
     sandbox
         .probe(&["str fake"])
         .prints("0:1")
@@ -138,7 +143,8 @@ fn a_failing_loader_aborts() {
     sandbox.set("BREAK_LOADER", "1");
     assert_internal_error(&sandbox.probe(&["say pending ", "env"]), "clGetPlatformIDs");
     assert_eq!(sandbox.probe(&["find "]).quietly(), ["CL_OUT_OF_HOST_MEMORY none"]);
-    sandbox.tool(&["list"]).exits(3).prints("clGetPlatformIDs");
+    sandbox.add_fake("other", &fake::cards(&["A"]));
+    sandbox.tool(&["list"]).exits(0).prints("Oclgrind").prints("clGetPlatformIDs");
 }
 
 #[test]
@@ -178,4 +184,13 @@ fn plain_demo_selects_by_argument_then_variable() {
     assert_eq!(sandbox.run_c("c_examples/main.c", &[]).quietly(), expected);
     sandbox.run_c("c_examples/main.c", &["PoCL"]).exits(0).prints("cpu-skylake");
     sandbox.run_c("c_examples/main.c", &["absent"]).exits(1).prints("No OpenCL device");
+}
+
+#[test]
+fn plain_digits_are_version_text_only_for_the_original_functions() {
+    let steps = ["str 1", "set OPENCL_TARGET=2", "env", "find 2", "find NULL", "error"];
+    let ran = Sandbox::named("laptop-three-platforms").probe(&steps);
+    let refused = "CL_INVALID_VALUE none";
+    assert_eq!(ran.quietly()[..4], ["0:1", "0:0", refused, refused]);
+    ran.prints("index=2").prints("position=2:0").prints("version=2");
 }

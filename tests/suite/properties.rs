@@ -1,7 +1,7 @@
 //! Seeded property tests.
 
 use fastrand::Rng;
-use opencl_target::query::{Inventory, Target, explain_no_match};
+use opencl_target::query::{BadTarget, Dialect, Extent, Inventory, Target, explain_no_match};
 use serde_json::{Value, json};
 
 use crate::support::fake;
@@ -11,11 +11,11 @@ use crate::support::sandbox::Sandbox;
 fn the_parser_takes_any_bytes() {
     let pieces: Vec<_> =
         "type name memory index uuid pci position has opencl units gpu rank GB GPU- cl_ \
-        = != >= < , | \" * ( (R) . : 0 1 99999999999999999999999999999999999999999 é ™ \u{a0} \n \t"
+        = != >= < , | ; ' “ # \" * ( (R) . : 0 1 99999999999999999999999999999999999999999 é ™ \u{a0} \n \t"
             .split(' ')
             .collect();
     let mut rng = Rng::with_seed(1);
-    let (empty, mut accepted) = (Inventory::new(Vec::new()), 0);
+    let (empty, mut accepted) = (Inventory::default(), 0);
     for _ in 0..50_000 {
         let mut text = Vec::new();
         for _ in 0..rng.usize(1..4) {
@@ -29,12 +29,16 @@ fn the_parser_takes_any_bytes() {
                 }
             }
         }
-        match Target::read(&text) {
+        match Target::read(&text, Dialect::Usual) {
             Ok(target) => {
-                accepted +=
-                    usize::from(explain_no_match(&text, &target, &empty).starts_with("no device"))
+                let selection = target.select(&empty, Extent::All).unwrap();
+                let explanation = explain_no_match(&text, &target, &empty, &selection);
+                accepted += usize::from(explanation.starts_with("no device"));
             }
-            Err(error) => assert_eq!(error.to_string().lines().count(), 3, "{text:?}"),
+            Err(error @ BadTarget::Syntax { .. }) => {
+                assert_eq!(error.to_string().lines().count(), 3, "{text:?}")
+            }
+            Err(error) => assert_eq!(error.to_string().lines().count(), 1, "{text:?}"),
         }
     }
     assert!(accepted > 1000);
@@ -42,18 +46,17 @@ fn the_parser_takes_any_bytes() {
 
 /// A few platforms from any of the real machines. Each has a name or version of its own, so no
 /// two platforms' devices tie, and each device has a name of its own.
-fn mixed_machine(rng: &mut Rng) -> Vec<Value> {
-    let mut machines = fake::machines();
-    machines.sort_by(|a, b| a.0.cmp(&b.0));
+pub fn mixed_machine(rng: &mut Rng) -> Vec<Value> {
+    let machines = fake::machines();
     let all: Vec<_> =
         machines.iter().flat_map(|(_, machine)| machine["platforms"].as_array().unwrap()).collect();
     let mixed = (0..rng.usize(2..6)).map(|number| {
         let mut platform = all[rng.usize(..all.len())].clone();
         platform["version"] = format!("{} p{number}", platform["version"].as_str().unwrap()).into();
         platform["devices_error"] = Value::Null;
-        for (place, device) in platform["devices"].as_array_mut().unwrap().iter_mut().enumerate() {
+        for (index, device) in platform["devices"].as_array_mut().unwrap().iter_mut().enumerate() {
             device["vendor"] =
-                format!("{} id{number}x{place}", device["vendor"].as_str().unwrap_or("")).into();
+                format!("{} id{number}x{index}", device["vendor"].as_str().unwrap_or("")).into();
         }
         platform
     });

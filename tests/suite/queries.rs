@@ -69,6 +69,10 @@ fn bad_queries_select_nothing_and_point_at_the_fix() {
         ("uuid=GPU-", 6, "hexadecimal"),
         ("uuid=xyz", 6, "hexadecimal"),
         ("pci=6", 5, "PCI address"),
+        ("name!=*H100*", 7, "write name!=H100*"),
+        ("vendor!=nvidia # laptop", 9, "no comments"),
+        ("index=0; type=gpu", 8, "takes no index"),
+        ("id=3", 4, "whole id"),
         ("position=1", 10, "such as 1:0"),
     ] {
         let ran = sandbox.probe(&[&format!("str {query}"), &format!("find {query}")]);
@@ -217,11 +221,12 @@ fn a_platform_listed_twice_counts_once() {
 fn the_rank_comes_from_the_innermost_launcher_at_each_call() {
     let variables = [
         "SLURM_LOCALID",
-        "FLUX_TASK_LOCAL_ID",
+        "JSM_NAMESPACE_LOCAL_RANK",
         "PALS_LOCAL_RANKID",
         "MPI_LOCALRANKID",
         "MV2_COMM_WORLD_LOCAL_RANK",
         "OMPI_COMM_WORLD_LOCAL_RANK",
+        "FLUX_TASK_LOCAL_ID",
         "LOCAL_RANK",
     ];
     let settings = variables.iter().zip(11..).map(|(name, rank)| format!("set {name}={rank}"));
@@ -230,7 +235,7 @@ fn the_rank_comes_from_the_innermost_launcher_at_each_call() {
     let mut steps: Vec<_> =
         settings.iter().flat_map(|set| [set, "find type=gpu,index=RANK"]).collect();
     steps.extend(["error", "find type=gpu"]);
-    let ran = Sandbox::named("nvidia-10x-rtx2080ti").probe(&steps);
+    let ran = Sandbox::named("nvidia-10x-rtx2080ti").set("SLURM_STEP_ID", "7").probe(&steps);
     let complaint = "[index=rank needs a whole number from 0 up, but LOCAL_RANK is \"-1\"]";
     let expected = [
         "0:1",
@@ -240,7 +245,8 @@ fn the_rank_comes_from_the_innermost_launcher_at_each_call() {
         "0:5",
         "0:6",
         "0:7",
-        "0:6",
+        "0:8",
+        "0:7",
         "CL_INVALID_VALUE none",
         complaint,
         "0:0",
@@ -287,4 +293,49 @@ fn later_queries_call_no_driver() {
         sandbox.take_log().lines().count()
     };
     assert_eq!(calls(&["find type=gpu", "all name=RTX", "find type=cpu", "error"]), calls(&[]));
+}
+
+#[test]
+fn a_slip_of_the_keyboard_does_not_select_the_excluded_card() {
+    assert_matches(
+        &fake::machine("h100-behind-pocl"),
+        &[
+            ("vendor!='nvidia'", "0:0"),
+            ("vendor!=“nvidia”", "0:0"),
+            ("vendor != ‘nvidia’\r", "0:0"),
+            ("\u{feff}vendor!=\u{feff}nvidia\u{200b}", "0:0"),
+            ("vendor!=nvidia;", "0:0"),
+            ("uuid!=MIG-1c0ffee0", "0:0"),
+        ],
+    );
+}
+
+#[test]
+fn a_requirement_limits_what_the_users_variable_can_choose() {
+    let mut sandbox = Sandbox::named("laptop-three-platforms");
+    let find = "find type=gpu; $OPENCL_TARGET";
+    let cases = [
+        ("", "1:0"),
+        ("vendor=intel", "0:0"),
+        ("type=cpu | index=1", "0:0"),
+        ("OpenCL 2", "0:0"),
+        ("memory>4GB; ", "0:0"),
+        ("type=cpu", "CL_DEVICE_NOT_FOUND none"),
+        ("1", "CL_INVALID_VALUE none"),
+        ("type=gpu; $OPENCL_TARGET", "CL_INVALID_VALUE none"),
+    ];
+    let settings = cases.map(|(value, _)| format!("set OPENCL_TARGET={value}"));
+    let steps: Vec<_> = settings.iter().flat_map(|set| [set, find]).collect();
+    assert_eq!(sandbox.probe(&steps).quietly(), cases.map(|(_, expected)| expected));
+    let ran = sandbox.set("OPENCL_TARGET", "type=cpu").probe(&[find, "error", "str a;b"]);
+    ran.prints("OPENCL_TARGET is \"type=cpu\"").prints("fails the requirement type=gpu");
+    assert!(ran.err.is_empty() && ran.out.ends_with("none\n"));
+}
+
+#[test]
+fn cards_that_only_a_missing_domain_tells_apart_need_an_index() {
+    let sandbox = Sandbox::named("mi300a-four-pci-domains");
+    let ran = sandbox.probe(&["find pci=0001:02:00.0", "error", "find pci!=03:00.0"]);
+    ran.prints("CL_INVALID_VALUE none\n").prints("use index=N]\n0:0");
+    sandbox.shell("$TOOL run pci!=0002:02:00.0 -- $SHOW").exits(2).complains("use index=N");
 }

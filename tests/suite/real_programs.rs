@@ -1,9 +1,7 @@
 //! Real, unmodified programs and a real MPI launcher, on real drivers.
 
 use crate::support::sandbox::Sandbox;
-use crate::support::toolchain::program;
-
-const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+use crate::support::toolchain::{ROOT, program};
 
 /// PoCL with two devices, beside three other drivers. The tests choose PoCL's second.
 fn machine() -> Sandbox {
@@ -57,7 +55,7 @@ fn clpeak_measures_one_device() {
 #[test]
 fn debians_pyopencl_and_the_wheel_with_its_own_loader_run_on_one_device() {
     let mut sandbox = machine();
-    let wheel = format!("{ROOT}/build/pyopencl");
+    let wheel = format!("{ROOT}/build/peers/pyopencl");
     for (path, home) in [("", "/usr/lib/python3"), (&wheel, &wheel)] {
         let ran = sandbox
             .set("PYTHONPATH", path)
@@ -79,9 +77,7 @@ fn boost_compute_runs_a_kernel_on_one_device() {
 
 fn four_ranks(line: &str) -> Vec<String> {
     let mut sandbox = Sandbox::real(&["pocl", "mesa"]);
-    sandbox
-        .set("POCL_DEVICES", "pthread pthread pthread pthread")
-        .set("PROBE", program("tests/c/probe.c"));
+    sandbox.set("POCL_DEVICES", "pthread pthread pthread pthread");
     sandbox.set("OMPI_ALLOW_RUN_AS_ROOT", "1").set("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1");
     let ran =
         sandbox.shell(&format!("mpirun --mca plm isolated --oversubscribe -n 4 {line} | sort"));
@@ -99,8 +95,8 @@ fn four_mpi_ranks_select_four_devices() {
 
 #[test]
 fn four_mpi_ranks_are_each_steered_to_their_own_device() {
-    // The devices are identical, so each rank tells its place in the driver's own list.
-    let program = program("tests/c/place_in_driver.c");
+    // The devices are identical, so each rank tells its index in the driver's own list.
+    let program = program("tests/c/index_in_driver.c");
     let seen = four_ranks(&format!("$TOOL run type=cpu,index=rank -- {}", program.display()));
     assert_eq!(
         seen,

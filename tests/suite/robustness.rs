@@ -120,11 +120,21 @@ fn a_100_mb_target_needs_neither_a_copy_nor_long() {
 #[test]
 fn closed_streams_change_no_result() {
     let mut sandbox = Sandbox::named("failing-driver-first");
-    sandbox.unset("FAKE_LOG").set("PROBE", program("tests/c/probe.c"));
+    sandbox.unset("FAKE_LOG");
     let script = "$PROBE str pocl str tpye=gpu 2>&-
         $PROBE str pocl 2>/dev/full
         $PROBE str Mali >&- 2>&-; echo $?
         $TOOL list >&- 2>&-; echo $?
         $TOOL which type=cpu 2>&- | cut -c1-3";
     assert_eq!(sandbox.shell(script).lines(), ["1:0", "none", "1:0", "134", "0", "1:0"]);
+}
+
+#[test]
+fn a_child_that_is_forked_while_another_thread_selects_gets_its_device() {
+    let mut machine = crate::support::fake::machine("h100-behind-pocl");
+    // A failed driver is asked at each call, so the other thread is nearly always in our lock.
+    machine["platforms"][0]["faults"] = json!(["clGetDeviceIDs spin 1", "clGetDeviceIDs fail -5"]);
+    let mut sandbox = Sandbox::playing(&machine);
+    let ran = sandbox.unset("FAKE_LOG").run_c("tests/c/stress.c", &["fork", "60"]);
+    assert_eq!(ran.lines(), ["ok"]);
 }

@@ -1,10 +1,12 @@
 //! `opencl-target env`.
 
-use crate::launch::{cards, three_drivers};
+use crate::support::fake;
+use crate::support::sandbox::{Sandbox, tool};
+use crate::support::toolchain::shared_object;
 
 #[test]
 fn a_second_env_chooses_afresh_and_undo_restores_everything() {
-    let mut sandbox = three_drivers();
+    let mut sandbox = Sandbox::three_drivers();
     sandbox.set("OPENCL_TARGET", "it's mine").set("OCL_ICD_FILENAMES", "");
     let script = r#"before=$(env | sort)
         eval "$($TOOL env name=B)"; $SHOW; echo ${OPENCL_TARGET-unset}
@@ -20,41 +22,95 @@ fn a_second_env_chooses_afresh_and_undo_restores_everything() {
 fn env_inside_run_stays_inside() {
     let script = r#"eval "$($TOOL env --all type=gpu)"
         $TOOL run name=B -- sh -c 'eval "$($TOOL env --undo)"; $SHOW; $TOOL env type=cpu'"#;
-    three_drivers().shell(script).exits(1).prints("Cards: [B]\n");
+    Sandbox::three_drivers().shell(script).exits(1).prints("Cards: [B]\n");
+}
+
+/// Each shell, how it evaluates `env ARGUMENTS`, and how it tells that this failed.
+const SHELLS: [(&str, &str, &str); 5] = [
+    ("sh", r#"eval "$($TOOL env ARGUMENTS)""#, "echo $?"),
+    ("bash", r#"eval "$($TOOL env ARGUMENTS)""#, "echo $?"),
+    ("fish", "$TOOL env --shell fish ARGUMENTS | source", "echo $status"),
+    ("fish", "eval ($TOOL env --shell fish ARGUMENTS)", "echo $status"),
+    ("tcsh", r#"eval "`$TOOL env --shell csh ARGUMENTS`""#, "echo $status"),
+];
+
+/// Runs `lines` in a shell. A line that starts with `env ` is evaluated.
+fn run_in(
+    sandbox: &Sandbox,
+    shell: &str,
+    evaluate: &str,
+    lines: &[&str],
+) -> crate::support::sandbox::Ran {
+    let lines = lines.iter().map(|line| match line.strip_prefix("env ") {
+        Some(arguments) => evaluate.replace("ARGUMENTS", arguments) + "\n",
+        None => format!("{line}\n"),
+    });
+    std::fs::write(sandbox.path("script"), lines.collect::<String>()).unwrap();
+    sandbox.shell(&format!("{shell} script"))
 }
 
 #[test]
-fn the_output_is_safe_whatever_a_path_or_name_holds() {
-    for hostile in ["a b'c\"$(touch pwned)`touch pwned`\\;\n!*", "colon:ised"] {
-        let mut sandbox = three_drivers();
-        sandbox.add_fake("cards", &cards(&["A", &format!("Odd {}", hostile.replace('\n', ""))]));
-        sandbox.set("XDG_CACHE_HOME", sandbox.path(hostile)).set("OPENCL_TARGET", hostile);
-        for shell in ["sh", "bash"] {
-            let script = r#"eval "$($TOOL env name=Odd)"; $SHOW; eval "$($TOOL env --undo)"; printf %s "$OPENCL_TARGET""#;
-            let ran = sandbox.shell(&format!("{shell} -c '{script}'"));
-            assert!(
-                ran.out.starts_with("Cards: [Odd") && ran.out.ends_with(&format!("]\n{hostile}")),
-                "{ran:?}"
-            );
-        }
+fn every_shell_applies_and_undoes_it_whatever_a_path_or_value_holds() {
+    for (shell, evaluate, status) in SHELLS {
+        let awkward = "a  b'c\"$(touch pwned)`touch pwned`\\;!x*\t{,}[é]~#&\\";
+        let mut sandbox = Sandbox::three_drivers();
+        // Both the proxy's path and a driver's are awkward.
+        sandbox.add_fake(awkward, &fake::cards(&["Odd"]));
+        let value = if shell == "tcsh" { awkward.to_owned() } else { format!("{awkward}\n.") };
+        sandbox.set("AWKWARD", awkward).set("OPENCL_TARGET", &value).set("LC_ALL", "C.UTF-8");
+        let copy = r#"mkdir "$AWKWARD"; cp $TOOL ${TOOL%/*}/*proxy.so "$AWKWARD"
+            ln -s "$AWKWARD/opencl-target" tool"#;
+        sandbox.shell(copy).exits(0);
+        let snapshot = "sh -c 'printenv -0 | grep -z -E \"^(OCL|OPENCL)_\" | sort -z | cksum'";
+        let lines =
+            [snapshot, "env name=Odd", status, "$SHOW", "env name=B", "$SHOW", "env --undo"];
+        let lines = [&lines[..], &[status, snapshot]].concat();
+        let ran = run_in(&sandbox, shell, &evaluate.replace("$TOOL", "./tool"), &lines);
+        let before = ran.quietly()[0];
+        assert_eq!(ran.lines()[1..], ["0", "Cards: [Odd]", "Cards: [B]", "0", before], "{shell}");
         assert!(!sandbox.path("pwned").exists());
     }
 }
 
 #[test]
-fn a_shell_that_outlives_its_device_or_the_cache_sees_nothing() {
-    let sandbox = three_drivers();
-    sandbox.shell("$TOOL env name=B >settings").exits(0);
-    sandbox.add_fake("cards", &cards(&["C", "B"]));
-    assert_eq!(sandbox.shell(". ./settings; $SHOW").quietly(), ["Cards: [B]"]);
-    sandbox.add_fake("cards", &cards(&["A", "C"]));
-    assert_eq!(
-        sandbox.shell(". ./settings; $SHOW").complains("no longer there").lines(),
-        ["platforms: error -1001"]
-    );
-    sandbox.shell(". ./settings; $TOOL list").exits(1).prints("no longer there");
-    assert_eq!(
-        sandbox.shell(". ./settings; rm -r .cache; $SHOW").lines(),
-        ["platforms: error -1001"]
-    );
+fn a_failed_env_fails_in_every_shell_and_leaves_it_no_device() {
+    for (shell, evaluate, status) in SHELLS {
+        for bad in ["type=custom", "tpye=gpu", "index=free", "--as tpu type=cpu", ""] {
+            let failing = format!("env {bad}");
+            let lines = ["env name=A", &failing, status, "$SHOW", "env name=B", "$SHOW"];
+            let ran = run_in(&Sandbox::three_drivers(), shell, evaluate, &lines);
+            let expected = ["1", "platforms: error -1001", "Cards: [B]"];
+            assert_eq!(ran.complains("env` failed").lines(), expected, "{shell}: {bad}");
+        }
+    }
+    let mut sandbox = Sandbox::three_drivers();
+    sandbox.tool(&["env", "type=custom"]).exits(1);
+    sandbox.tool(&["env", "--shell", "cmd", "type=cpu"]).exits(2).complains("posix, fish, csh");
+    let on_a_terminal = format!("{} env type=custom", tool().display());
+    let ran = sandbox.run("script", &["-qc", &on_a_terminal, "/dev/null"]);
+    assert!(!ran.prints("no device matches").out.contains("export"));
+    let ran = sandbox.set("OPENCL_TARGET", "a\nb").tool(&["env", "--shell=csh", "type=cpu"]);
+    ran.exits(2).complains("newline").prints("false;");
+}
+
+#[test]
+fn with_no_target_it_uses_the_variable_as_the_user_last_set_it() {
+    let script = r#"export OPENCL_TARGET=name=B
+        eval "$($TOOL env)"; $SHOW
+        eval "$($TOOL env)"; $SHOW
+        export OPENCL_TARGET=name=C
+        eval "$($TOOL env)"; $SHOW"#;
+    let expected = ["Cards: [B]", "Cards: [B]", "Cards: [C]"];
+    assert_eq!(Sandbox::three_drivers().shell(script).quietly(), expected);
+}
+
+#[test]
+fn a_layer_that_is_added_after_env_stays() {
+    let mut sandbox = Sandbox::three_drivers();
+    sandbox.set("LAYER", shared_object("other_layer", &["tests/c/other_layer.c"]));
+    let script = r#"eval "$($TOOL env name=A)"; export OPENCL_LAYERS=$LAYER; $SHOW
+        eval "$($TOOL env name=B)"; $SHOW
+        eval "$($TOOL env --undo)"; [ $OPENCL_LAYERS = $LAYER ]"#;
+    let expected = ["other layer", "Cards: [A]", "other layer", "Cards: [B]"];
+    assert_eq!(sandbox.shell(script).quietly(), expected);
 }

@@ -8,9 +8,13 @@ fn it_agrees_with_every_case_of_every_machine() {
     for (name, machine) in fake::machines() {
         let sandbox = Sandbox::playing(&machine);
         for (target, expected) in machine["cases"].as_object().unwrap() {
-            let answer =
-                sandbox.tool(&["which", target, "--json"]).exits(expected.is_null().into()).json();
-            assert_eq!(&answer["device"]["position"], expected, "{name}: {target}");
+            let ran = sandbox.tool(&["which", target, "--json"]);
+            if expected.is_null() && ran.status.code() == Some(2) {
+                ran.complains("cannot tell apart");
+            } else {
+                let answer = ran.exits(expected.is_null().into()).json();
+                assert_eq!(&answer["device"]["position"], expected, "{name}: {target}");
+            }
         }
     }
 }

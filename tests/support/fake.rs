@@ -2,8 +2,9 @@
 //!
 //! Tests may add these fields:
 //! - `faults`, on the machine, a platform or a device: a list of `"CALL ACTION NUMBER"`. The
-//!   call may be `load`. The actions are in `tests/fake_driver/faults.c`, with `undercount`
-//!   and `overcount`.
+//!   call may be `load`, or name one property as in `clGetDeviceInfo/0x102b`. The actions are in
+//!   `tests/fake_driver/faults.c`, with `undercount` and `overcount`.
+//! - `is_icd2`, on the machine: a `cl_khr_icd` 2.0 driver whose table holds only the tags.
 //! - `raw`, on a platform or a device: a property's number, in hexadecimal, and its exact bytes.
 //! - on a device: `unlisted` (left out of `CL_DEVICE_TYPE_ALL`), `drives_gl`, `accepts_gl`,
 //!   `build_log`, and `obeys_cuda` (hidden by `CUDA_VISIBLE_DEVICES`).
@@ -23,8 +24,9 @@ pub fn machines() -> Vec<(String, Value)> {
     let files = std::fs::read_dir("tests/machines").unwrap().map(|entry| entry.unwrap().path());
     let is_json = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "json");
     let names = files.filter(is_json).map(|path| path.file_stem().unwrap().display().to_string());
-    let machines: Vec<_> = names.map(|name| (name.clone(), machine(&name))).collect();
-    assert!(machines.len() >= 25);
+    let mut machines: Vec<_> = names.map(|name| (name.clone(), machine(&name))).collect();
+    machines.sort_by(|a, b| a.0.cmp(&b.0));
+    assert!(machines.len() >= 37);
     machines
 }
 
@@ -57,9 +59,18 @@ pub fn many_gpus(count: usize) -> Value {
     machine
 }
 
+/// A driver named `Cards` with a GPU for each name.
+pub fn cards(names: &[&str]) -> Value {
+    let gpus: Vec<_> = names.iter().map(|name| device(name, "gpu", json!({}))).collect();
+    of(&[platform("Cards", &gpus)])
+}
+
 pub fn encode(machine: &Value) -> Vec<u8> {
     let mut out = Description(Vec::new());
     out.extras(machine);
+    if machine["is_icd2"] == true {
+        out.line("is_icd2");
+    }
     for platform in list(&machine["platforms"]) {
         out.platform(platform);
         for device in list(&platform["devices"]) {
@@ -208,7 +219,7 @@ impl Description {
             self.answer(0x410F, [domain, bus, slot, function].map(u32::to_ne_bytes).as_flattened());
             let topology = [bus as u8, slot as u8, function as u8];
             self.answer(0x4037, &[&1u32.to_ne_bytes()[..], &[0; 17], &topology].concat());
-            for (name, value) in [(0x4008, bus), (0x4009, slot << 3 | function), (0x400A, domain)] {
+            for (name, value) in [(0x4008, bus), (0x4009, slot), (0x400A, domain)] {
                 self.number(name, &json!(value));
             }
         }

@@ -1,8 +1,9 @@
-//! A machine of a test's own: its drivers, cache and environment.
+//! A machine of a test's own: its drivers and environment.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 
@@ -27,6 +28,8 @@ impl Sandbox {
     /// With no driver at all.
     pub fn new() -> Self {
         let mut sandbox = Self { folder: tempfile::tempdir().unwrap(), variables: BTreeMap::new() };
+        // Otherwise the command would take it for a folder that other users cannot reach.
+        fs::set_permissions(sandbox.path(""), PermissionsExt::from_mode(0o755)).unwrap();
         fs::create_dir(sandbox.path("vendors")).unwrap();
         fs::create_dir(sandbox.path("tmp")).unwrap();
         sandbox.set("PATH", "/usr/local/bin:/usr/bin:/bin");
@@ -42,6 +45,18 @@ impl Sandbox {
     pub fn playing(machine: &Value) -> Self {
         let sandbox = Self::new();
         sandbox.add_fake("fake", machine);
+        sandbox
+    }
+
+    /// Three drivers: `Cards` with three GPUs, `Host` with a CPU, and `Board` with an accelerator.
+    pub fn three_drivers() -> Self {
+        let sandbox = Self::new();
+        let alone = |platform, name, kind| {
+            fake::of(&[fake::platform(platform, &[fake::device(name, kind, Value::Null)])])
+        };
+        sandbox.add_fake("cards", &fake::cards(&["A", "B", "C"]));
+        sandbox.add_fake("host", &alone("Host", "CPU", "cpu"));
+        sandbox.add_fake("board", &alone("Board", "FPGA", "accelerator"));
         sandbox
     }
 
@@ -119,11 +134,51 @@ impl Sandbox {
         self.run(tool(), arguments)
     }
 
-    /// Runs a script in which `$TOOL` is the command and `$SHOW` lists what a program sees.
+    /// Runs a script in which `$TOOL` is the command, `$SHOW` lists what a program sees, `$PROBE`
+    /// is `tests/c/probe.c`, and `until_true` waits for a condition.
     pub fn shell(&self, script: &str) -> Ran {
-        let mut command = self.command("bash");
-        command.env("TOOL", tool()).env("SHOW", toolchain::program("tests/c/unmodified.c"));
-        Ran::of(command.args(["-c", script]))
+        self.shell_through(&[], script)
+    }
+
+    /// As [`shell`](Self::shell), for a script that changes user. Others may use the sandbox.
+    pub fn shell_as_root(&self, script: &str) -> Ran {
+        let script =
+            format!("chmod -R a+rwX .; chmod 755 .; trap 'chmod -R a+rwX .' EXIT\n{script}");
+        let is_root = rustix::process::geteuid().is_root();
+        self.shell_through(if is_root { &[] } else { &["sudo", "-n", "-E"] }, &script)
+    }
+
+    fn shell_through(&self, wrapper: &[&str], script: &str) -> Ran {
+        const UNTIL_TRUE: &str = r#"until_true() {
+            for _ in $(seq 3000); do eval "$1" && return; sleep 0.01; done
+            echo "never true: $1" >&2; exit 99
+        }"#;
+        let mut command = self.command("timeout");
+        command.arg("200").args(wrapper).env("TOOL", tool());
+        command.env("SHOW", toolchain::program("tests/c/unmodified.c"));
+        command.env("PROBE", toolchain::program("tests/c/probe.c"));
+        Ran::of(command.args(["bash", "-c", &format!("{UNTIL_TRUE}\n{script}")]))
+    }
+
+    /// Makes programs use another loader than the system's.
+    pub fn use_loader(&mut self, loader: &Path) -> &mut Self {
+        let link = self.path("loader/libOpenCL.so.1");
+        let _ = (fs::create_dir(self.path("loader")), fs::remove_file(&link));
+        std::os::unix::fs::symlink(loader, link).unwrap();
+        // The loaders of pyopencl's wheels need this, and look there for the wheel's own drivers.
+        let wheel = loader.ancestors().nth(2).unwrap().to_owned();
+        let dir = self.path("loader");
+        self.set("PYOPENCL_HOME", wheel).set("LD_LIBRARY_PATH", dir)
+    }
+
+    /// Every process that a driver logged must be gone, or a zombie waiting for init.
+    #[track_caller]
+    pub fn assert_no_process_left(&self) {
+        let script = r#"grep -q '^process ' log || exit 1
+            for process in $(sed -n 's/^process //p' log); do
+                until_true "! grep -qsv ') Z ' /proc/$process/stat"
+            done"#;
+        self.shell(script).exits(0);
     }
 
     /// What the fake drivers have logged since the last look.
@@ -136,7 +191,7 @@ impl Sandbox {
 
 pub fn tool() -> PathBuf {
     std::env::var_os("TEST_COMMAND")
-        .map_or(Path::new(env!("CARGO_BIN_EXE_opencl-target")).into(), PathBuf::from)
+        .map_or_else(|| toolchain::built("opencl-target"), PathBuf::from)
 }
 
 pub fn probe_arguments<'a>(steps: &[&'a str]) -> Vec<&'a str> {

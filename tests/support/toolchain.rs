@@ -10,7 +10,8 @@ use std::process::Command;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::{env, fs};
 
-pub const LIBRARY: &str = env!("BUNDLED_LIBRARY");
+pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+pub const LIBRARY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/build/libopencl_target.so");
 pub const WARNINGS: [&str; 3] = ["-Wall", "-Wextra", "-Werror"];
 
 /// A variable's words, or else those of `default`.
@@ -33,15 +34,18 @@ fn made(name: &str, make: impl FnOnce(&Path)) -> PathBuf {
     path.clone()
 }
 
-fn library_dir() -> PathBuf {
-    env::var_os("TEST_LIBRARY_DIR").map(PathBuf::from).unwrap_or_else(|| {
-        let link = |name| made(name, |draft| std::os::unix::fs::symlink(LIBRARY, draft).unwrap());
-        link("libopencl_target.so");
-        link("libopencl_target.so.0").parent().unwrap().into()
-    })
+/// A file that `make test` builds or fetches.
+pub fn built(name: &str) -> PathBuf {
+    let path = Path::new(ROOT).join("build").join(name);
+    assert!(path.exists(), "there is no {path:?}; run `make setup test`, or `make test-systems`");
+    path
 }
 
-fn compiler(words: Vec<String>) -> Command {
+fn library_dir() -> PathBuf {
+    env::var_os("TEST_LIBRARY_DIR").map_or_else(|| built(""), PathBuf::from)
+}
+
+pub fn compiler(words: Vec<String>) -> Command {
     let mut command = Command::new(&words[0]);
     command.args(&words[1..]).args(WARNINGS).args(["-g", "-Iinclude"]);
     command

@@ -1,34 +1,36 @@
-//! The command line, and the manual page and completions that are made from it.
+//! The command line.
 
 use std::ffi::OsString;
 
-use clap::{CommandFactory, Parser, Subcommand};
-use clap_complete::Shell;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use opencl_target::printable::printable;
 
-use crate::survey::Purpose;
+pub const NAME: &str = "opencl-target";
 
-const NAME: &str = "opencl-target";
-
-const EXAMPLES: &str = "\
+pub const EXAMPLES: &str = "\
 Examples:
   opencl-target list
-  opencl-target which 'vendor=nvidia, memory>=16GB | type=cpu'
+  opencl-target which 'vendor=nvidia, memory>=15GB | type=cpu'
   opencl-target run type=gpu -- ./program
   mpirun -n 4 opencl-target run type=gpu,index=rank -- ./program
-  settings=$(opencl-target env type=cpu) && eval \"$settings\"
+  opencl-target run type=gpu,index=free -- ./job
+  eval \"$(opencl-target env type=cpu)\"
 
 Targets:
   A query joins terms with , (and) and alternatives with | (or else).
   type=gpu|igpu|dgpu|cpu|accelerator|custom|emulator|any
   name=  vendor=  platform=  version=  driver=     text, in any case
-  opencl>=1.2  memory>=8GB  units>=16              comparisons
+  opencl>=1.2  memory>=6GB  units>=16              comparisons
   has=fp64|fp16|images|compiler|gl|cl_...          features and extensions
-  uuid=  pci=01:00.0  position=P:D                 one device
+  uuid=  pci=01:00.0  position=P:D  id=            one device
   index=N  index=rank                              the Nth match; one per MPI rank
+  index=free                                       one that no other job claims
+  count=N                                          N devices instead of one
+  REQUIREMENT; TARGET chooses only among the devices that match REQUIREMENT.
   Text without =, < or > selects the first device whose version contains it.
 
 Environment:
-  OPENCL_TARGET          the target that `which` explains by default
+  OPENCL_TARGET          the default target of which, run and env
   OPENCL_TARGET_TIMEOUT  seconds after which a driver counts as hung (30)
 
 Exit status:
@@ -67,76 +69,87 @@ pub enum Action {
     #[command(after_help = "Examples:\n  opencl-target run name=H100 -- ./program\n  \
         mpirun -n 4 opencl-target run type=gpu,index=rank -- ./program")]
     Run {
-        /// Show the program every match, not only the best
-        #[arg(long)]
-        all: bool,
-        /// Which device, such as type=gpu
-        target: OsString,
+        #[command(flatten)]
+        steering: Steering,
+        /// Name the chosen device on stderr, for a job's log
+        #[arg(long, short)]
+        verbose: bool,
         /// The program and its arguments
         #[arg(last = true, required = true)]
         program: Vec<OsString>,
     },
     /// Print shell commands that do for a whole shell what run does for one program
     #[command(after_help = "Examples:\n  \
-        settings=$(opencl-target env type=cpu) && eval \"$settings\"\n  \
+        eval \"$(opencl-target env type=cpu)\"\n  \
+        opencl-target env --shell fish type=cpu | source\n  \
         eval \"$(opencl-target env --undo)\"")]
     Env {
-        /// Show programs every match, not only the best
-        #[arg(long)]
-        all: bool,
+        #[command(flatten)]
+        steering: Steering,
         /// Put back the settings from before the first env
-        #[arg(long, conflicts_with_all = ["all", "target"])]
+        #[arg(long, conflicts_with_all = ["all", "target", "presented_type"])]
         undo: bool,
-        /// Which device, such as type=gpu
-        #[arg(required_unless_present = "undo")]
-        target: Option<OsString>,
+        /// The shell whose commands to print
+        #[arg(long, value_enum, default_value_t)]
+        shell: Shell,
     },
     /// Print a shell's completion script
-    Completions { shell: Shell },
+    Completions { shell: clap_complete::Shell },
     /// Print the manual page, for packaging
     #[command(hide = true)]
     Manual,
-    /// Ask the drivers on behalf of a parent process
+    /// Ask the loader on behalf of a parent process
+    #[cfg(not(target_os = "linux"))]
     #[command(hide = true)]
-    Probe { purpose: Purpose },
+    Probe,
 }
 
-pub fn manual() -> Vec<u8> {
-    let command = Cli::command();
-    let mut page = Vec::new();
-    let mut write = || -> std::io::Result<()> {
-        let manual = clap_mangen::Man::new(command.clone());
-        manual.render_title(&mut page)?;
-        manual.render_name_section(&mut page)?;
-        manual.render_synopsis_section(&mut page)?;
-        // One page holds every subcommand, each as its own help text.
-        let mut roff = clap_mangen::roff::Roff::new();
-        let mut section = |title: &str, text: &str| {
-            roff.control("SH", [title.to_uppercase().as_str()]).control("nf", []);
-            roff.text([clap_mangen::roff::roman(text.trim_end())]).control("fi", []);
-        };
-        let mut built = command.clone().disable_help_subcommand(true);
-        built.build();
-        for action in built.get_subcommands_mut().filter(|action| !action.is_hide_set()) {
-            let help = action.render_help().to_string();
-            section(action.get_name(), &help);
-        }
-        for (title, text) in EXAMPLES.split("\n\n").filter_map(|part| part.split_once(":\n")) {
-            section(title, text);
-        }
-        roff.to_writer(&mut page)
-    };
-    write().expect("writing to memory cannot fail");
-    page
+/// What `run` and `env` share.
+#[derive(Args, Default)]
+pub struct Steering {
+    /// Show programs every match, not only the best
+    #[arg(long)]
+    pub all: bool,
+    /// Present the devices as this type, for programs that accept no other
+    #[arg(long = "as", value_name = "TYPE", ignore_case = true)]
+    pub presented_type: Option<DeviceType>,
+    /// Which device, such as type=gpu; defaults to OPENCL_TARGET
+    pub target: Option<OsString>,
 }
 
-pub fn completions(shell: Shell) -> Vec<u8> {
-    // The generators would offer hidden subcommands too.
-    let command = Cli::command();
-    let shown = command.get_subcommands().filter(|action| !action.is_hide_set()).cloned();
-    let mut command =
-        clap::Command::new(NAME).version(env!("CARGO_PKG_VERSION")).subcommands(shown);
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut command, NAME, &mut script);
-    script
+#[derive(Clone, Copy, ValueEnum)]
+pub enum DeviceType {
+    Gpu,
+    Cpu,
+    Accelerator,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum Shell {
+    #[default]
+    #[value(aliases = ["sh", "bash", "zsh", "ksh", "dash"])]
+    Posix,
+    Fish,
+    #[value(alias = "tcsh")]
+    Csh,
+}
+
+impl Cli {
+    pub fn read(arguments: &[OsString]) -> Result<Self, clap::Error> {
+        Self::try_parse_from(arguments).map_err(|error| {
+            // An error repeats what was typed, so it is made again from a harmless copy.
+            let harmless = arguments.iter().map(|word| printable(&word.to_string_lossy()));
+            Self::try_parse_from(harmless).err().unwrap_or(error)
+        })
+    }
+}
+
+/// If `arguments`, which did not parse, were meant for `env`: the shell that awaits its output.
+pub fn shell_of_bad_env(arguments: &[OsString]) -> Option<Shell> {
+    let words: Vec<_> = arguments.iter().skip(1).map(|word| word.to_string_lossy()).collect();
+    let words: Vec<_> = words.iter().flat_map(|word| word.splitn(2, '=')).collect();
+    let named = words.windows(2).find(|pair| pair[0] == "--shell");
+    let shell = named.and_then(|pair| Shell::from_str(pair[1], true).ok());
+    let action = words.iter().find(|word| !word.starts_with('-'));
+    (action == Some(&"env")).then(|| shell.unwrap_or_default())
 }

@@ -2,7 +2,8 @@
 
 use std::io;
 
-use opencl_target::query::BadTarget;
+use opencl_target::device::Problem;
+use opencl_target::query::{BadTarget, Inventory, Selection, Target, explain_no_match};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
@@ -17,18 +18,36 @@ pub enum Failure {
     Trouble(String),
     #[error("cannot {0}: {1}")]
     System(&'static str, io::Error),
-    #[cfg(target_os = "linux")]
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
     #[error("cannot run {0}: {1}")]
     Program(String, io::Error),
 }
 
 impl Failure {
+    /// Finding nothing is driver trouble if a driver might have had a match.
+    pub fn nothing_found(message: String, problems: &[Problem]) -> Self {
+        if problems.iter().any(Problem::may_hide_a_device) {
+            Self::Trouble(message)
+        } else {
+            Self::NoMatch(message)
+        }
+    }
+
+    pub fn no_match(
+        text: &[u8],
+        target: &Target,
+        inventory: &Inventory,
+        selection: &Selection<usize>,
+    ) -> Self {
+        let message = explain_no_match(text, target, inventory, selection);
+        Self::nothing_found(message, &selection.all_problems(inventory.problems()))
+    }
+
     pub fn status(&self) -> i32 {
         match self {
             Self::NoMatch(_) => 1,
             Self::Usage(_) | Self::Target(_) => 2,
             Self::Trouble(_) | Self::System(..) => 3,
-            #[cfg(target_os = "linux")]
             Self::Program(_, error) => match error.kind() {
                 io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => 127,
                 _ => 126,

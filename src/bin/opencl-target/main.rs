@@ -1,55 +1,76 @@
 //! The `opencl-target` command.
 
 // Rust's own start-up ignores SIGPIPE and reopens closed streams, and `run` would pass both on.
-#![no_main]
+#![cfg_attr(all(target_os = "linux", not(test)), no_main)]
 
 mod cli;
-mod environment;
 mod failure;
+mod manual;
+mod output;
+mod show;
+
+#[cfg(target_os = "linux")]
+mod claims;
 #[cfg(target_os = "linux")]
 mod launch;
+#[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
-mod os;
-mod show;
-mod survey;
+mod linux;
+#[cfg(not(target_os = "linux"))]
+mod other_systems;
+mod probe;
 
-use std::ffi::c_int;
-
-use clap::Parser;
+use std::ffi::OsString;
 
 use cli::{Action, Cli};
 use failure::Failure;
+#[cfg(not(target_os = "linux"))]
+use other_systems::{claims, launch};
 
+#[cfg(any(not(target_os = "linux"), test))]
+fn main() {
+    std::process::exit(exit_status(std::env::args_os().collect()))
+}
+
+#[cfg(all(target_os = "linux", not(test)))]
 #[allow(unsafe_code)]
 // SAFETY: with `no_main`, nothing else defines this symbol.
 #[unsafe(no_mangle)]
-extern "C" fn main() -> c_int {
-    os::prepare_process();
-    match act(Cli::parse().action) {
-        Ok(()) => 0,
-        Err(failure) => {
-            show::tell(&failure);
-            failure.status()
+unsafe extern "C" fn main(count: i32, arguments: *const *const std::ffi::c_char) -> i32 {
+    // SAFETY: the C library's own arguments to `main`.
+    exit_status(unsafe { linux::start(count, arguments) })
+}
+
+fn exit_status(arguments: Vec<OsString>) -> i32 {
+    let result = match Cli::read(&arguments) {
+        Ok(cli) => act(cli.action),
+        Err(error) if !error.use_stderr() => error.exit(),
+        Err(error) => {
+            let _ = error.print();
+            if let Some(shell) = cli::shell_of_bad_env(&arguments) {
+                launch::fail_env(shell);
+            }
+            return error.exit_code();
         }
-    }
+    };
+    result.map_or_else(
+        |failure| {
+            output::tell(&failure);
+            failure.status()
+        },
+        |()| 0,
+    )
 }
 
 fn act(action: Action) -> Result<(), Failure> {
     match action {
         Action::List { target, json } => show::list(target.as_deref(), json),
         Action::Which { target, json } => show::which(target, json),
-        #[cfg(target_os = "linux")]
-        Action::Run { all, target, program } => launch::run(&target, all, &program),
-        #[cfg(target_os = "linux")]
-        Action::Env { all, target, .. } => launch::env(target.as_deref(), all),
+        Action::Run { steering, verbose, program } => launch::run(&steering, verbose, &program),
+        Action::Env { steering, undo, shell } => launch::env((!undo).then_some(steering), shell),
+        Action::Manual => output::print(&manual::page()),
+        Action::Completions { shell } => output::print(&manual::completions(shell)),
         #[cfg(not(target_os = "linux"))]
-        Action::Run { .. } | Action::Env { .. } => Err(Failure::Trouble(
-            "run and env work only on Linux: this system's OpenCL loader cannot be held to \
-             one driver. Programs that use the library obey OPENCL_TARGET."
-                .into(),
-        )),
-        Action::Manual => show::print(&cli::manual()),
-        Action::Completions { shell } => show::print(&cli::completions(shell)),
-        Action::Probe { purpose } => survey::report_to_parent(purpose),
+        Action::Probe => other_systems::report_to_parent(),
     }
 }

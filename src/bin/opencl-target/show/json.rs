@@ -1,17 +1,18 @@
 //! The JSON forms of devices and problems. What a driver does not answer is `null`.
 
-use opencl_target::device::{Device, Text};
+use opencl_target::device::{Device, Problem, Text};
 use opencl_target::printable::acts_on_a_terminal;
 use serde::Serialize;
 
+use super::row::Row;
 use crate::failure::Failure;
-use crate::survey::{Problem, drivers::is_icd};
 
 #[derive(Serialize)]
 pub struct DeviceJson<'a> {
     name: &'a str,
     position: String,
     target: &'a str,
+    id: Option<String>,
     r#type: &'static str,
     board_name: Option<&'a str>,
     vendor: Option<&'a str>,
@@ -24,21 +25,23 @@ pub struct DeviceJson<'a> {
     uuid: Option<String>,
     pci: Option<String>,
     available: bool,
+    claimed: bool,
     duplicate_of: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
+    reason: Option<String>,
 }
 
 impl<'a> DeviceJson<'a> {
-    pub fn new(device: &'a Device, target: &'a str, kept_instead: Option<&Device>) -> Self {
+    pub fn new(Row { device, label, kept_instead, is_claimed }: &'a Row) -> Self {
         let known = |text: &'a Text| Some(text.as_str()).filter(|text| !text.is_empty());
         Self {
             name: device.name.as_str(),
             position: device.position(),
-            target,
+            target: label,
+            id: device.identify(),
             r#type: device.kind.word(),
             board_name: known(&device.board_name),
-            vendor: known(&device.vendor),
+            vendor: known(&device.vendor_name),
             platform: known(&device.platform.name),
             version: known(&device.version),
             driver: known(&device.driver_version),
@@ -48,9 +51,14 @@ impl<'a> DeviceJson<'a> {
             uuid: device.uuid.map(|uuid| uuid.to_string()),
             pci: device.pci.map(|address| format!("{address:#}")),
             available: device.available,
+            claimed: *is_claimed,
             duplicate_of: kept_instead.map(Device::position),
             reason: None,
         }
+    }
+
+    pub fn because(self, reason: String) -> Self {
+        Self { reason: Some(reason), ..self }
     }
 }
 
@@ -65,10 +73,10 @@ pub struct ProblemJson<'a> {
 pub fn problems(problems: &[Problem]) -> Vec<ProblemJson<'_>> {
     let text = |name: &std::ffi::OsString| name.to_string_lossy().into_owned();
     let each = problems.iter().map(|problem| ProblemJson {
-        icd: problem.origin.as_ref().filter(|origin| is_icd(origin.as_ref())).map(text),
-        library: problem.library.as_ref().map(text),
-        message: &problem.what,
-        failed: problem.is_failure,
+        icd: problem.driver.as_ref().and_then(|driver| driver.icd_file.as_ref()).map(text),
+        library: problem.driver.as_ref().map(|it| text(&it.library)).filter(|it| !it.is_empty()),
+        message: &problem.message,
+        failed: problem.may_hide_a_device(),
     });
     each.collect()
 }
@@ -85,5 +93,5 @@ pub fn print(value: &impl Serialize) -> Result<(), Failure> {
         }
     }
     safe.push('\n');
-    super::print(safe.as_bytes())
+    crate::output::print(safe.as_bytes())
 }

@@ -3,18 +3,17 @@
 use std::ffi::OsStr;
 
 use anstyle::{AnsiColor, Style};
-use opencl_target::device::{Device, Kind};
+use opencl_target::device::{Device, Kind, Platform, Problem};
 use opencl_target::printable::brief;
-use opencl_target::query::{NO_DRIVER_ADVICE, Target};
-use opencl_target::select::Extent;
+use opencl_target::query::{Dialect, Extent, Inventory, Target, explain_no_device};
 use serde::Serialize;
 
-use super::catalogue::Catalogue;
 use super::json::{self, DeviceJson, ProblemJson};
+use super::row::{Row, narrow_to_free, rows};
 use super::table::{self, Cell, Fit};
-use crate::environment::Environment;
 use crate::failure::Failure;
-use crate::survey::{Purpose, Survey, Surveyor};
+use crate::output::print_styled;
+use crate::probe::everything;
 
 const WIDTH_WITHOUT_A_TERMINAL: usize = 100;
 const COLUMNS: [(&str, Fit); 7] = [
@@ -38,61 +37,90 @@ struct ListJson<'a> {
 
 pub fn list(text: Option<&OsStr>, as_json: bool) -> Result<(), Failure> {
     let text = text.map(OsStr::as_encoded_bytes);
-    let target = text.map(Target::read).transpose()?;
-    let mut survey = Survey::from(Surveyor::new(&Environment::current(), Purpose::Show)?.report()?);
-    let places = match &target {
-        Some(target) => survey.choose(target, Extent::All).devices,
-        None => survey.inventory.places_where(|_| true),
+    let target = text.map(|text| Target::read(text, Dialect::WithClaims)).transpose()?;
+    let probed = everything()?;
+    let inventory = probed.inventory();
+    let mut selection = target.as_ref().map(|it| it.select(inventory, Extent::All)).transpose()?;
+    let (rows, mut problems) = (rows(&probed), inventory.problems().to_vec());
+    let shown: Vec<_> = match &mut selection {
+        None => rows.iter().collect(),
+        Some(selection) => {
+            narrow_to_free(&probed, selection);
+            problems = selection.all_problems(&problems);
+            selection.devices.iter().map(|&index| &rows[index]).collect()
+        }
     };
 
-    let catalogue = Catalogue::new(&survey.inventory);
     if as_json {
-        let devices = places.iter().map(|&place| catalogue.json(place)).collect();
-        json::print(&ListJson { devices, problems: json::problems(&survey.problems) })?;
+        let devices = shown.iter().copied().map(DeviceJson::new).collect();
+        json::print(&ListJson { devices, problems: json::problems(&problems) })?;
     } else {
-        let parts = [device_table(&catalogue, &places), footnotes(&survey, &catalogue, &places)];
+        let parts = [device_table(inventory, &shown), footnotes(&shown, &problems)];
         let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
-        super::print_styled(&parts.join("\n"))?;
+        print_styled(&parts.join("\n"))?;
     }
-    match text.zip(target) {
-        _ if !places.is_empty() => Ok(()),
-        Some((text, target)) => Err(survey.no_match(text, &target)),
-        None => {
-            Err(survey.nothing_found(format!("no OpenCL device was found.\n{NO_DRIVER_ADVICE}")))
-        }
+    match (text, target, selection) {
+        _ if !shown.is_empty() => Ok(()),
+        (Some(text), Some(target), Some(it)) => Err(probed.no_match(text, &target, &it)),
+        _ => Err(Failure::nothing_found(explain_no_device(inventory).into(), &problems)),
     }
 }
 
-fn device_table(catalogue: &Catalogue, places: &[usize]) -> String {
-    if places.is_empty() {
+fn device_table(inventory: &Inventory, rows: &[&Row]) -> String {
+    if rows.is_empty() {
         return String::new();
     }
     let width = terminal_size::terminal_size_of(std::io::stdout())
         .map_or(WIDTH_WITHOUT_A_TERMINAL, |(width, _)| width.0.into());
-    let mut rows = vec![COLUMNS.map(|(title, _)| Cell(title.into(), Style::new().bold()))];
-    rows.extend(places.iter().map(|&place| row(catalogue, place)));
-    if table::full_width(&rows) > width {
-        for [_, _, Cell(name, _), Cell(platform, _), ..] in &mut rows {
-            (*name, *platform) = (abridged(name), abridged(platform));
+    let title = |text: &str| Cell { text: text.into(), style: PLAIN.bold(), ..Cell::default() };
+    let mut lines = vec![COLUMNS.map(|(text, _)| title(text))];
+    lines.extend(rows.iter().map(|row| cells(inventory, row)));
+    if table::full_width(&lines) > width {
+        for [_, _, name, platform, ..] in &mut lines {
+            (name.text, platform.text) = (abridged(&name.text), abridged(&platform.text));
         }
     }
-    table::render(COLUMNS.map(|(_, fit)| fit), &rows, width)
+    table::render(COLUMNS.map(|(_, fit)| fit), &lines, width)
 }
 
-fn row(catalogue: &Catalogue, place: usize) -> [Cell; COLUMNS.len()] {
-    let device = &catalogue.devices[place];
-    let is_skipped = !device.available || catalogue.kept_instead[place].is_some();
-    let cell = |text: String, style| Cell(text, if is_skipped { FAINT } else { style });
+fn cells(inventory: &Inventory, row: &Row) -> [Cell; COLUMNS.len()] {
+    let device = row.device;
+    let is_skipped = !device.available || device.has_failed() || row.kept_instead.is_some();
+    let cell = |text, style| Cell {
+        text,
+        style: if is_skipped { FAINT } else { style },
+        ..Cell::default()
+    };
     let known = |text: Option<String>| cell(text.unwrap_or_else(|| "-".into()), PLAIN);
+    let suffix = release(inventory, &device.platform).unwrap_or_default();
     [
         cell(device.position(), FAINT),
         cell(device.kind.word().into(), colour(device).on_default()),
         cell(brief(device.title()), PLAIN),
-        cell(brief(device.platform.name.as_str()), PLAIN),
+        Cell { suffix, ..cell(brief(device.platform.name.as_str()), PLAIN) },
         known(device.opencl.map(|version| version.to_string())),
         known(device.memory_size()),
-        cell(catalogue.labels[place].clone(), AnsiColor::Cyan.on_default()),
+        cell(row.label.clone(), AnsiColor::Cyan.on_default()),
     ]
+}
+
+/// The word of a platform's version that tells it from another platform of its name.
+fn release(inventory: &Inventory, platform: &Platform) -> Option<String> {
+    const LONGEST: usize = 16;
+    fn words(version: &str) -> impl DoubleEndedIterator<Item = &str> {
+        version.split([' ', '(', ')', ',']).filter(|word| !word.is_empty())
+    }
+    let others = || {
+        let namesakes =
+            inventory.platforms().iter().filter(|it| it.name.as_str() == platform.name.as_str());
+        namesakes.filter(|other| other.version != platform.version)
+    };
+    let lacks = |other: &Platform, word: &str| !words(&other.version).any(|its| its == word);
+    let own = || words(&platform.version);
+    others().next()?;
+    let word = (own().find(|&word| others().all(|other| lacks(other, word))))
+        .or_else(|| own().rfind(|&word| others().any(|other| lacks(other, word))))?;
+    Some(format!(" {}", brief(word.chars().take(LONGEST).collect::<String>())))
 }
 
 fn colour(device: &Device) -> AnsiColor {
@@ -100,7 +128,7 @@ fn colour(device: &Device) -> AnsiColor {
         Kind::DiscreteGpu | Kind::IntegratedGpu => AnsiColor::Green,
         Kind::Cpu => AnsiColor::BrightBlue,
         Kind::Accelerator | Kind::Custom => AnsiColor::Magenta,
-        Kind::Emulator | Kind::Unknown => AnsiColor::Yellow,
+        _ => AnsiColor::Yellow,
     }
 }
 
@@ -109,25 +137,29 @@ fn abridged(name: &str) -> String {
     let shorter = [
         ("(R)", ""),
         ("(TM)", ""),
+        ("(tm)", ""),
         ("Portable Computing Language", "PoCL"),
         ("Accelerated Parallel Processing", "APP"),
     ];
     shorter.into_iter().fold(name.to_owned(), |name, (long, short)| name.replace(long, short))
 }
 
-fn footnotes(survey: &Survey, catalogue: &Catalogue, places: &[usize]) -> String {
-    let skipped = places.iter().filter_map(|&place| {
-        let device = &catalogue.devices[place];
-        let why = match catalogue.kept_instead[place] {
-            Some(kept) => format!("is a duplicate: the same card as {}", kept.position()),
-            None if !device.available => "is unavailable".to_owned(),
-            None => return None,
-        };
-        Some(format!("{FAINT}{} {why}{FAINT:#}\n", device.position()))
+fn footnotes(rows: &[&Row], problems: &[Problem]) -> String {
+    let remarks = rows.iter().flat_map(|Row { device, kept_instead, is_claimed, .. }| {
+        let remarks = [
+            kept_instead
+                .map(|kept| format!("is a duplicate: the same card as {}", kept.position())),
+            (!device.available).then(|| "is unavailable".into()),
+            is_claimed.then(|| "is claimed by a job".into()),
+        ];
+        remarks
+            .into_iter()
+            .flatten()
+            .map(|it| format!("{FAINT}{} {it}{FAINT:#}\n", device.position()))
     });
-    let problems = survey.problems.iter().map(|problem| {
-        let style = if problem.is_failure { AnsiColor::BrightRed.on_default() } else { FAINT };
+    let problems = problems.iter().map(|problem| {
+        let style = if problem.is_failure() { AnsiColor::BrightRed.on_default() } else { FAINT };
         format!("{style}{problem}{style:#}\n")
     });
-    skipped.chain(problems).collect()
+    remarks.chain(problems).collect()
 }

@@ -3,15 +3,14 @@
 use std::ffi::{OsStr, OsString};
 
 use anstyle::Style;
-use opencl_target::query::{BEST, TARGET_VARIABLE, Target, reasons};
-use opencl_target::select::Extent;
+use opencl_target::query::{BEST, Dialect, Extent, TARGET_VARIABLE, Target, reasons};
 use serde::Serialize;
 
-use super::catalogue::Catalogue;
 use super::json::{self, DeviceJson, ProblemJson};
-use crate::environment::Environment;
+use super::row::{narrow_to_free, rows};
 use crate::failure::Failure;
-use crate::survey::{Purpose, Survey, Surveyor};
+use crate::output::{print_styled, tell, warn_of_problems};
+use crate::probe::everything;
 
 const STRONG: Style = Style::new().bold();
 
@@ -19,6 +18,8 @@ const STRONG: Style = Style::new().bold();
 struct WhichJson<'a> {
     target: String,
     device: Option<DeviceJson<'a>>,
+    /// All that were chosen, which `count` makes more than one.
+    devices: Vec<DeviceJson<'a>>,
     /// Only when no target was given.
     #[serde(skip_serializing_if = "Option::is_none")]
     first: Option<DeviceJson<'a>>,
@@ -27,59 +28,63 @@ struct WhichJson<'a> {
 }
 
 pub fn which(text: Option<OsString>, as_json: bool) -> Result<(), Failure> {
-    let environment = Environment::current();
-    let given = text.as_deref().or(environment.get(TARGET_VARIABLE)).map(OsStr::as_encoded_bytes);
-    let text = given.unwrap_or(BEST.as_bytes());
-    let target = Target::read(text)?;
-    let mut survey = Survey::from(Surveyor::new(&environment, Purpose::Show)?.report()?);
-    let chosen = survey.choose(&target, Extent::First).devices.pop();
+    let given = text.or(std::env::var_os(TARGET_VARIABLE).filter(|value| !value.is_empty()));
+    let text = given.as_deref().map_or(BEST.as_bytes(), OsStr::as_encoded_bytes);
+    let target = Target::read(text, Dialect::WithClaims)?;
+    let probed = everything()?;
+    let inventory = probed.inventory();
+    let mut selection = target.select(inventory, Extent::Counted)?;
+    if narrow_to_free(&probed, &mut selection) {
+        tell("too few matches are free, so a job would wait");
+    }
     // With no target, the original functions take the first device and the others the best.
     let first = match given {
         Some(_) => None,
-        None => survey.choose(&Target::read(b"")?, Extent::First).devices.pop(),
+        None => {
+            Target::read(b"", Dialect::Original)?.select(inventory, Extent::First)?.devices.pop()
+        }
     };
-    let others = reasons(&target, &survey.inventory).into_iter().enumerate();
-    let others = others.filter_map(|(place, reason)| Some((place, reason?)));
+    let others = reasons(&target, inventory, &selection).into_iter().enumerate();
+    let others = others.filter_map(|(index, reason)| Some((index, reason?)));
 
     if as_json {
-        let catalogue = Catalogue::new(&survey.inventory);
-        let with_reason = |(place, reason)| {
-            let mut device = catalogue.json(place);
-            device.reason = Some(reason);
-            device
-        };
+        let rows = rows(&probed);
+        let json = |&index: &usize| DeviceJson::new(&rows[index]);
+        let problems = selection.all_problems(inventory.problems());
         json::print(&WhichJson {
             target: String::from_utf8_lossy(text).into_owned(),
-            device: chosen.map(|place| catalogue.json(place)),
-            first: first.map(|place| catalogue.json(place)),
-            others: others.map(with_reason).collect(),
-            problems: json::problems(&survey.problems),
+            device: selection.devices.first().map(json),
+            devices: selection.devices.iter().map(json).collect(),
+            first: first.as_ref().map(json),
+            others: others.map(|(index, reason)| json(&index).because(reason)).collect(),
+            problems: json::problems(&problems),
         })?;
     } else {
-        survey.warn_of_failures();
-        let devices = survey.inventory.devices();
-        let headline = |place: usize| {
-            format!(
-                "{STRONG}{} {}{STRONG:#}\n",
-                devices[place].position(),
-                devices[place].describe()
-            )
+        warn_of_problems(inventory, &selection);
+        let devices = inventory.devices();
+        let headline = |&index: &usize| {
+            let device = &devices[index];
+            format!("{STRONG}{} {}{STRONG:#}\n", device.position(), device.describe())
         };
         let mut out = String::new();
-        if let Some(first) = first {
+        if let Some(first) = &first {
             out += "The first device, which opencl_target_env selects without a target:\n";
             out += &headline(first);
         }
-        if let Some(chosen) = chosen {
+        if !selection.devices.is_empty() {
             if given.is_none() {
                 out += "\nThe best device, which opencl_target_find selects without a target:\n";
             }
-            out += &headline(chosen);
+            out.extend(selection.devices.iter().map(headline));
             out.extend(
-                others.map(|(place, reason)| format!("  {}: {reason}\n", devices[place].mention())),
+                others.map(|(index, reason)| format!("  {}: {reason}\n", devices[index].mention())),
             );
         }
-        super::print_styled(&out)?;
+        print_styled(&out)?;
     }
-    chosen.map(drop).ok_or_else(|| survey.no_match(text, &target))
+    if selection.devices.is_empty() {
+        Err(probed.no_match(text, &target, &selection))
+    } else {
+        Ok(())
+    }
 }

@@ -1,0 +1,94 @@
+//! `opencl-target env`, and the saved values with which it is undone.
+
+use std::env::var_os;
+use std::ffi::{OsStr, OsString};
+use std::io::{IsTerminal, stdout};
+use std::os::unix::ffi::OsStrExt;
+
+use opencl_target::filter::chosen::Chosen;
+use opencl_target::query::TARGET_VARIABLE;
+
+use super::choose::choose;
+use super::proxy_file::proxy_file;
+use super::settings::{MANAGED, Setting, saved_name, through_proxy};
+use super::shell::assignment;
+use crate::cli::{Shell, Steering};
+use crate::failure::Failure;
+use crate::linux::set_variable;
+use crate::output::print;
+use crate::probe::PROXY_STEM;
+
+/// A saved value is this and the value, or else [`WAS_UNSET`].
+const WAS_SET: &str = "set:";
+const WAS_UNSET: &str = "unset";
+
+/// With no steering, only undoes an earlier `env`.
+pub fn env(steering: Option<Steering>, shell: Shell) -> Result<(), Failure> {
+    let current = undo_in_this_process();
+    let settings = steering.map_or(Ok(Vec::new()), |steering| {
+        let launch = choose(&steering, None)?;
+        Ok(launch.settings(&proxy_file()?, &launch.chosen(steering.presented_type)?))
+    });
+    let script = settings.and_then(|settings| commands(shell, &current, &settings).collect());
+    let script: Vec<_> = script.inspect_err(|_| print_no_device(shell, &current))?;
+    print(&script.concat())
+}
+
+/// For a command line that did not parse.
+pub fn fail_env(shell: Shell) {
+    print_no_device(shell, &undo_in_this_process());
+}
+
+/// A script that evaluates our output without looking at our status must not go on unsteered.
+fn print_no_device(shell: Shell, current: &[Current]) {
+    if !stdout().is_terminal() {
+        let proxy = proxy_file().unwrap_or_else(|_| format!("/nonexistent/{PROXY_STEM}.so").into());
+        let settings = through_proxy(&proxy, &Chosen::default());
+        let script: Vec<_> = commands(shell, current, &settings).flatten().collect();
+        let _ = print(&[&script.concat()[..], b"false;\n"].concat());
+    }
+}
+
+/// A managed variable as the shell has it now.
+struct Current {
+    name: &'static str,
+    value: Option<OsString>,
+    is_saved: bool,
+}
+
+/// Makes our own environment what it would be had no `env` been evaluated, so that a second one
+/// can choose any device again.
+fn undo_in_this_process() -> [Current; MANAGED.len()] {
+    MANAGED.map(|name| {
+        let (value, saved) = (var_os(name), var_os(saved_name(name)));
+        // We only ever clear this one, so a value is one that the user has set since.
+        let is_users_own = name == TARGET_VARIABLE && value.is_some();
+        if let Some(saved) = saved.as_ref().filter(|_| !is_users_own) {
+            let original = saved.as_bytes().strip_prefix(WAS_SET.as_bytes());
+            set_variable(name, original.map(OsStr::from_bytes));
+        }
+        Current { name, value, is_saved: saved.is_some() }
+    })
+}
+
+/// The commands that turn `current` into our own environment with `settings` applied.
+fn commands(
+    shell: Shell,
+    current: &[Current],
+    settings: &[Setting],
+) -> impl Iterator<Item = Result<Vec<u8>, Failure>> {
+    current.iter().flat_map(move |Current { name, value, is_saved }| {
+        let original = var_os(name);
+        let setting = settings.iter().find(|(set, _)| set == name).map(|(_, wanted)| wanted);
+        let wanted = setting.unwrap_or(&original);
+        let saved = (*wanted != original).then(|| match &original {
+            Some(value) => [WAS_SET.as_ref(), &**value].into_iter().collect(),
+            None => OsString::from(WAS_UNSET),
+        });
+        let set = (setting.is_some() || wanted != value)
+            .then(|| assignment(shell, name, wanted.as_deref()));
+        let save = (saved.is_some() || *is_saved)
+            .then(|| assignment(shell, &saved_name(name), saved.as_deref()));
+        set.into_iter().chain(save)
+    })
+}

@@ -1,0 +1,113 @@
+//! The variables that show a program just the chosen devices.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use opencl_target::device::{Device, Driver};
+use opencl_target::filter::chosen::{CHOSEN_VARIABLE, Chosen};
+use opencl_target::printable::joined;
+use opencl_target::query::{TARGET_VARIABLE, VISIBLE_VARIABLE};
+
+use super::choose::Launch;
+use crate::cli::DeviceType;
+use crate::failure::Failure;
+use crate::probe::{
+    FILENAMES_VARIABLE, SORT_VARIABLE, VENDORS_VARIABLE, is_limited_by_layer, outer_choice,
+};
+
+const CUDA_VARIABLE: &str = "CUDA_VISIBLE_DEVICES";
+/// ocl-icd's choice for a NULL platform, as a number in a list that we change.
+const DEFAULT_PLATFORM_VARIABLE: &str = "OCL_ICD_DEFAULT_PLATFORM";
+
+/// Every variable that a launch may change.
+pub const MANAGED: [&str; 8] = [
+    VENDORS_VARIABLE,
+    FILENAMES_VARIABLE,
+    CHOSEN_VARIABLE,
+    DEFAULT_PLATFORM_VARIABLE,
+    SORT_VARIABLE,
+    VISIBLE_VARIABLE,
+    CUDA_VARIABLE,
+    TARGET_VARIABLE,
+];
+
+/// A variable to set, or with `None` to unset.
+pub type Setting = (&'static str, Option<OsString>);
+
+/// The variable in which `env` saves what `name` was before.
+pub fn saved_name(name: &str) -> String {
+    format!("OPENCL_TARGET_SAVED_{name}")
+}
+
+/// ocl-icd reads the first variable and the other loaders the second. Each then loads only the
+/// proxy, and shows no platform if that is gone.
+pub fn through_proxy(proxy: &Path, chosen: &Chosen) -> Vec<Setting> {
+    vec![
+        (VENDORS_VARIABLE, Some(proxy.into())),
+        (FILENAMES_VARIABLE, Some(proxy.into())),
+        (CHOSEN_VARIABLE, Some(chosen.to_string().into())),
+    ]
+}
+
+impl Launch {
+    pub fn devices(&self) -> impl Iterator<Item = &Device> {
+        self.selection.devices.iter().map(|&index| &self.probed.inventory().devices()[index])
+    }
+
+    pub fn chosen(&self, presented_type: Option<DeviceType>) -> Result<Chosen, Failure> {
+        let presented_type = presented_type.map(|presented| match presented {
+            DeviceType::Gpu => cl_sys::CL_DEVICE_TYPE_GPU,
+            DeviceType::Cpu => cl_sys::CL_DEVICE_TYPE_CPU,
+            DeviceType::Accelerator => cl_sys::CL_DEVICE_TYPE_ACCELERATOR,
+        });
+        let inherited = outer_choice()?.and_then(|outer| outer.presented_type);
+        let mut chosen =
+            Chosen { presented_type: presented_type.or(inherited), drivers: Vec::new() };
+        for device in self.devices() {
+            let driver = device.platform.driver.as_ref().filter(|_| !device.has_failed());
+            let Some(Driver { library, .. }) = driver else {
+                return Err(Failure::Trouble(format!(
+                    "cannot enforce the choice: its driver failed to describe {}",
+                    device.mention()
+                )));
+            };
+            match chosen.drivers.last_mut() {
+                Some((last, keys)) if last == library => keys.push(device.key_in_driver),
+                _ => chosen.drivers.push((library.clone(), vec![device.key_in_driver])),
+            }
+        }
+        Ok(chosen)
+    }
+
+    pub fn settings(&self, proxy: &Path, chosen: &Chosen) -> Vec<Setting> {
+        let mut settings = through_proxy(proxy, chosen);
+        settings.push((DEFAULT_PLATFORM_VARIABLE, None));
+        let platforms: Vec<_> = self.devices().map(|device| device.platform.number).collect();
+        if platforms.iter().any(|&number| number != platforms[0]) {
+            // ocl-icd would put the platform with the most GPUs before the best.
+            settings.push((SORT_VARIABLE, Some("none".into())));
+        }
+        if is_limited_by_layer() {
+            settings.push((VISIBLE_VARIABLE, None));
+        }
+        settings.extend(self.cuda_devices().map(|list| (CUDA_VARIABLE, Some(list))));
+        if !self.keeps_target_variable {
+            settings.push((TARGET_VARIABLE, None));
+        }
+        settings
+    }
+
+    /// With this, NVIDIA's driver does not start its other cards, and CUDA keeps off them too.
+    fn cuda_devices(&self) -> Option<OsString> {
+        let is_on_cuda = |device: &&Device| device.platform.name.as_str() == "NVIDIA CUDA";
+        let cards: Vec<_> = self.devices().filter(is_on_cuda).collect();
+        let has_others =
+            self.probed.whole.devices().iter().filter(is_on_cuda).count() > cards.len();
+        // A slice is named in another way, and the UUID that OpenCL gives may be its whole card's.
+        let names_a_slice = std::env::var(CUDA_VARIABLE).is_ok_and(|list| list.contains("MIG-"));
+        let uuids = cards.iter().map(|card| card.uuid.filter(|_| !card.is_mig_slice()));
+        let uuids: Vec<_> =
+            uuids.map(|uuid| Some(format!("GPU-{}", uuid?))).collect::<Option<_>>()?;
+        (has_others && !names_a_slice && !uuids.is_empty()).then(|| joined(uuids, ",").into())
+    }
+}

@@ -1,0 +1,138 @@
+//! A child process that cannot outlive us, nor leave a process of its own behind.
+//!
+//! It leads a process group, and holds one end of a pipe, its lifeline. When the other end
+//! closes, however that comes about, the kernel kills the whole group.
+
+use std::io::{self, PipeReader, PipeWriter, Read};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{
+    Pid, Resource, Rlimit, Signal, WaitIdOptions, getpid, kill_current_process_group, kill_process,
+    kill_process_group, setrlimit, setsid,
+};
+
+use super::fork::{adopts_orphans, close_all_but, exit, fork, fork_unseen, wait};
+
+/// A process that is stuck in a kernel driver cannot be ended, and is not waited for.
+const TIME_TO_DIE: Duration = Duration::from_secs(2);
+
+pub struct Child {
+    /// `None` once it is no longer ours to signal.
+    pid: Option<Pid>,
+    may_stay: bool,
+    lifeline: Option<PipeWriter>,
+    pub report: PipeReader,
+    /// Its standard output and error.
+    pub output: PipeReader,
+}
+
+impl Child {
+    /// Runs `work`, which gets the pipe for its report, and then waits to be ended. If it
+    /// `may_stay`, it runs in a grandchild, which can be orphaned.
+    pub fn spawn(may_stay: bool, work: impl FnOnce(&PipeWriter)) -> io::Result<Self> {
+        let (mut watched, lifeline) = io::pipe()?;
+        let (report, report_end) = io::pipe()?;
+        let (output, output_end) = io::pipe()?;
+        let in_child = || {
+            isolate(&watched, &report_end, &output_end);
+            let work_and_wait = || {
+                work(&report_end);
+                // It may stay for long, and must not keep a disk mounted.
+                let _ = std::env::set_current_dir("/");
+                let _ = watched.read_to_end(&mut Vec::new());
+                let _ = kill_current_process_group(Signal::KILL);
+            };
+            if may_stay { end_as(fork(work_and_wait)) } else { work_and_wait() }
+        };
+        let pid =
+            if may_stay && adopts_orphans() { fork_unseen(in_child) } else { fork(in_child) }?;
+        for pipe in [&report, &output] {
+            rustix::io::ioctl_fionbio(pipe, true)?;
+        }
+        Ok(Self { pid: Some(pid), may_stay, lifeline: Some(lifeline), report, output })
+    }
+
+    /// How it ended, if it has. It is not reaped, so that its id stays safe to signal.
+    pub fn ending(&self) -> Option<ExitStatus> {
+        let status = wait(self.pid?, WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT).ok()??;
+        let code = status.exit_status().map(|code| code << 8);
+        code.or(status.terminating_signal()).map(ExitStatus::from_raw)
+    }
+
+    pub fn kill(&self) {
+        if let Some(pid) = self.pid {
+            // It may not have made its group yet.
+            let _ = kill_process(pid, Signal::KILL);
+            let _ = kill_process_group(pid, Signal::KILL);
+        }
+    }
+
+    /// Lets the grandchild live on, as no child of ours, for as long as the result stays open.
+    pub fn let_stay(mut self) -> Option<OwnedFd> {
+        if let Some(pid) = self.pid.take().filter(|_| !adopts_orphans()) {
+            let _ = kill_process(pid, Signal::KILL);
+            let _ = wait(pid, WaitIdOptions::empty());
+        }
+        self.lifeline.take().map(OwnedFd::from)
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        self.kill();
+        let Some(pid) = self.pid else { return };
+        let start = Instant::now();
+        // A grandchild cannot be waited for, but its end closes the pipe.
+        while (self.ending().is_none() || self.may_stay && !is_closed(&self.report))
+            && start.elapsed() < TIME_TO_DIE
+        {
+            std::thread::sleep(Duration::from_micros(50));
+        }
+        let _ = wait(pid, WaitIdOptions::NOHANG);
+    }
+}
+
+fn is_closed(pipe: &impl AsFd) -> bool {
+    poll(&mut [PollFd::new(pipe, PollFlags::empty())], Some(&Timespec::default())) == Ok(1)
+}
+
+/// Cuts a new child off from our terminal and descriptors, and ties it to its lifeline.
+fn isolate(lifeline: &PipeReader, report: &PipeWriter, output: &PipeWriter) {
+    /// The libc crate lacks it. It is the same on every architecture that Rust has.
+    const F_SETSIG: i32 = 10;
+    let _ = setsid();
+    let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
+    let lifeline_number = lifeline.as_raw_fd();
+    // SAFETY: the descriptors are open, and each call gets the argument that it takes.
+    unsafe {
+        libc::prctl(libc::PR_SET_NAME, c"opencl-probe".as_ptr());
+        libc::dup2(output.as_raw_fd(), libc::STDOUT_FILENO);
+        libc::dup2(output.as_raw_fd(), libc::STDERR_FILENO);
+        close_all_but(&[1, 2, lifeline_number, report.as_raw_fd()]);
+        libc::open(c"/dev/null".as_ptr(), libc::O_RDONLY);
+        libc::fcntl(lifeline_number, libc::F_SETOWN, -getpid().as_raw_pid());
+        libc::fcntl(lifeline_number, F_SETSIG, libc::SIGKILL);
+        libc::fcntl(lifeline_number, libc::F_SETFL, libc::O_ASYNC);
+    }
+    if is_closed(lifeline) {
+        exit(1);
+    }
+}
+
+/// Waits for a child, and ends in the same way.
+fn end_as(child: io::Result<Pid>) {
+    let _ = std::env::set_current_dir("/");
+    let status = child.and_then(|child| wait(child, WaitIdOptions::empty())).ok().flatten();
+    if let Some(signal) = status.and_then(|status| status.terminating_signal()) {
+        // SAFETY: neither call has a precondition.
+        unsafe {
+            libc::signal(signal, libc::SIG_DFL);
+            libc::kill(libc::getpid(), signal);
+        }
+    }
+    exit(status.and_then(|status| status.exit_status()).unwrap_or(1))
+}

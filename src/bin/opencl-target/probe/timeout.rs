@@ -1,0 +1,28 @@
+//! How long a driver may take.
+
+use std::time::Duration;
+
+use opencl_target::printable::brief;
+
+use crate::failure::Failure;
+
+pub const TIMEOUT_VARIABLE: &str = "OPENCL_TARGET_TIMEOUT";
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+
+pub fn timeout() -> Result<Duration, Failure> {
+    let Some(value) = std::env::var_os(TIMEOUT_VARIABLE).filter(|value| !value.is_empty()) else {
+        return Ok(DEFAULT_TIMEOUT);
+    };
+    let seconds = value.to_str().and_then(|seconds| seconds.parse().ok());
+    let timeout = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    timeout.filter(|timeout| !timeout.is_zero()).ok_or_else(|| {
+        let value = brief(value.as_encoded_bytes());
+        Failure::Usage(format!(
+            "{TIMEOUT_VARIABLE} must be a number of seconds above 0, not \"{value}\""
+        ))
+    })
+}
+
+pub fn hung(timeout: Duration) -> String {
+    format!("hung (no answer in {} s)", timeout.as_secs_f64())
+}

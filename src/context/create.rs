@@ -1,0 +1,35 @@
+//! Creates a context on a selected device.
+
+use crate::opencl::{CallError, Code, Context, ContextProperties, DeviceId, Loader, Properties};
+use crate::printable::brief;
+use crate::select::DeviceHandle;
+
+/// The code for the caller, and the reason for its user.
+pub struct Failure {
+    pub code: Code,
+    /// Bytes, since a compiler's log is passed on as it came.
+    pub reason: Vec<u8>,
+}
+
+impl Failure {
+    pub fn new(code: Code, reason: impl Into<Vec<u8>>) -> Self {
+        Self { code, reason: reason.into() }
+    }
+}
+
+impl From<CallError> for Failure {
+    fn from(error: CallError) -> Self {
+        Self::new(error.code, error.to_string())
+    }
+}
+
+pub fn context(handle: DeviceHandle) -> Result<Context, Failure> {
+    Context::create(&ContextProperties::new(handle.platform), handle.device)
+        .map_err(|error| Failure::new(error.code, format!("{}: {error}", name_of(handle.device))))
+}
+
+pub(super) fn name_of(device: DeviceId) -> String {
+    let name = Loader::get()
+        .and_then(|loader| loader.api.device(device).text(cl_sys::CL_DEVICE_NAME).ok());
+    name.map_or_else(|| "unnamed device".to_owned(), |name| brief(name.trim_ascii()))
+}

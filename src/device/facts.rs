@@ -1,0 +1,211 @@
+//! What is known of a platform and of a device.
+
+use std::ffi::OsString;
+use std::sync::Arc;
+
+use super::address::{PciAddress, Uuid};
+use super::key::DeviceKey;
+use super::kind::{Kind, Tier};
+use super::text::{Text, lists};
+use super::vendor::Vendor;
+use super::version::Version;
+use crate::opencl::{CallError, Code, DeviceId, PlatformId};
+use crate::printable::{brief, printable};
+
+bitflags::bitflags! {
+    /// The facts that targets and the ranking look at.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+    pub struct Fact: u16 {
+        const TYPE = 1;
+        const NAME = 1 << 1;
+        const VENDOR = 1 << 2;
+        const PLATFORM = 1 << 3;
+        const VERSION = 1 << 4;
+        const DRIVER = 1 << 5;
+        const MEMORY = 1 << 6;
+        const UNITS = 1 << 7;
+        const FEATURES = 1 << 8;
+        const UUID = 1 << 9;
+        const PCI = 1 << 10;
+        const AVAILABLE = 1 << 11;
+        const POSITION = 1 << 12;
+    }
+}
+
+/// An installed driver. Only the command knows which one offers a platform.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Driver {
+    /// Empty if the `.icd` file names none.
+    pub library: OsString,
+    /// `None` for a driver that a variable names.
+    pub icd_file: Option<OsString>,
+    /// It belongs to a conda environment or the like, rather than to the system.
+    pub is_from_environment: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Platform {
+    /// `None` if it was read in another process.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub handle: Option<PlatformId>,
+    pub driver: Option<Driver>,
+    /// Its index in the loader's list.
+    pub number: usize,
+    /// Its further indexes: a duplicated `.icd` file lists a platform again.
+    pub repeats: Vec<usize>,
+    pub name: Text,
+    pub version: String,
+    pub opencl: Option<Version>,
+    pub tier: Tier,
+    /// The call that kept us from its facts or from its list of devices.
+    pub failure: Option<CallError>,
+}
+
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Device {
+    /// `None` if it was read in another process.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub handle: Option<DeviceId>,
+    /// Set when the device joins an inventory.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub platform: Arc<Platform>,
+    /// Its index in the driver's list.
+    pub number: usize,
+    /// A custom device that `CL_DEVICE_TYPE_ALL` leaves out, so no plain target finds it.
+    pub unlisted: bool,
+    pub name: Text,
+    pub board_name: Text,
+    pub vendor_name: Text,
+    pub vendor: Option<Vendor>,
+    pub version: Text,
+    /// What a plain target is looked for in.
+    pub version_bytes: Vec<u8>,
+    pub version_refusal: Option<Code>,
+    pub driver_version: Text,
+    /// The lower of the platform's and the device's OpenCL version.
+    pub opencl: Option<Version>,
+    /// `CL_DEVICE_TYPE`, as the driver claims it.
+    pub type_bits: u64,
+    pub kind: Kind,
+    pub available: bool,
+    pub memory: Option<u64>,
+    pub units: Option<u32>,
+    pub images: bool,
+    pub compiler: bool,
+    /// In lower case, separated by spaces.
+    pub extensions: String,
+    pub uuid: Option<Uuid>,
+    pub pci: Option<PciAddress>,
+    /// Tells it from the other devices of its inventory.
+    pub key: DeviceKey,
+    /// Tells it from the other devices of its driver, whatever else is installed or hidden.
+    pub key_in_driver: DeviceKey,
+    /// The facts that could not be read, and so might be anything.
+    pub unread: Fact,
+    /// Why they could not, unless it is the platform that failed.
+    pub failure: Option<Code>,
+}
+
+impl Platform {
+    /// How a message refers to this platform.
+    pub fn mention(&self) -> String {
+        let name = Some(self.name.as_str()).filter(|name| !name.is_empty());
+        format!("platform {} ({})", self.number, brief(name.unwrap_or("name unknown")))
+    }
+
+    pub fn is_from_environment(&self) -> bool {
+        self.driver.as_ref().is_some_and(|driver| driver.is_from_environment)
+    }
+}
+
+impl Device {
+    /// `P:D`, as `clinfo -l` numbers platforms and devices.
+    pub fn position(&self) -> String {
+        format!("{}:{}", self.platform.number, self.number)
+    }
+
+    pub fn has_failed(&self) -> bool {
+        !self.unread.is_empty()
+    }
+
+    /// One of the slices into which an NVIDIA card can be divided.
+    pub fn is_mig_slice(&self) -> bool {
+        self.name.as_str().split(' ').any(|word| word == "MIG")
+    }
+
+    /// Makes it what a program takes it for when the proxy driver gives it these type bits.
+    pub fn present_as(&mut self, type_bits: u64) {
+        let is_unified = matches!(self.kind, Kind::Cpu | Kind::IntegratedGpu);
+        self.type_bits = type_bits;
+        self.kind = match Kind::claimed(type_bits) {
+            _ if self.kind == Kind::Emulator => Kind::Emulator,
+            Kind::DiscreteGpu if is_unified => Kind::IntegratedGpu,
+            kind => kind,
+        };
+    }
+
+    pub fn has_extension(&self, lower_case_name: &str) -> bool {
+        lists(&self.extensions, lower_case_name)
+    }
+
+    pub fn shares_with_gl(&self) -> bool {
+        self.has_khronos_gl_sharing() || self.has_extension("cl_apple_gl_sharing")
+    }
+
+    pub fn has_khronos_gl_sharing(&self) -> bool {
+        self.has_extension("cl_khr_gl_sharing")
+    }
+
+    /// The name that people know: AMD's drivers give only a chip's code as the device name.
+    pub fn title(&self) -> String {
+        match (self.name.as_str(), self.board_name.as_str()) {
+            ("", "") => "unnamed device".to_owned(),
+            (name, "") | ("", name) => name.to_owned(),
+            (name, board) if name == board => name.to_owned(),
+            (name, board) => format!("{board} ({name})"),
+        }
+    }
+
+    /// How a message refers to this device.
+    pub fn mention(&self) -> String {
+        format!("{} {}", self.position(), brief(self.title()))
+    }
+
+    /// A target that selects this device in later processes. The words are only for the reader.
+    pub fn identify(&self) -> Option<String> {
+        const LONGEST: usize = 40;
+        let title = self.title().replace("(R)", "").replace("(TM)", "");
+        let model = title.split(" (").next().unwrap_or_default();
+        let words = model.split(|next: char| !next.is_ascii_alphanumeric());
+        let mut label = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
+        label.truncate(LONGEST);
+        (!self.has_failed()).then(|| format!("id={}@{}", label.trim_end_matches('-'), self.key))
+    }
+
+    pub fn memory_size(&self) -> Option<String> {
+        let mebibytes = self.memory? as f64 / f64::from(1 << 20);
+        Some(if mebibytes.round() < 1024.0 {
+            format!("{mebibytes:.0} MiB")
+        } else {
+            format!("{:.1} GiB", mebibytes / 1024.0)
+        })
+    }
+
+    /// One line with whatever is known of the main facts.
+    pub fn describe(&self) -> String {
+        let details = [
+            Some(self.kind.word().to_owned()),
+            Some(self.platform.name.as_str().to_owned()).filter(|name| !name.is_empty()),
+            self.opencl.map(|version| format!("OpenCL {version}")),
+            self.memory_size(),
+            self.pci.map(|address| format!("PCI {address}")),
+            (!self.available).then(|| "unavailable".to_owned()),
+        ];
+        let details: Vec<_> = details.into_iter().flatten().collect();
+        printable(&format!("{} ({})", self.title(), details.join(", ")))
+    }
+}

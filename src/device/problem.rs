@@ -1,0 +1,98 @@
+//! Why a machine may offer fewer devices than its user expects.
+
+use std::fmt;
+
+use super::facts::{Device, Driver, Platform};
+use crate::opencl::{CallError, Code};
+use crate::os::SYSTEM_LOADER;
+use crate::printable::printable;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum Severity {
+    /// A driver works, and has no device to offer.
+    Idle,
+    /// The drivers are not at fault: the loader is missing, say, or a filter hides their devices.
+    Note,
+    /// An `.icd` file names a library that is missing, or is for another architecture.
+    Leftover,
+    /// A driver or a device is broken, and may hold a better match than the one found.
+    Failure,
+}
+
+/// A driver or device that could not be considered. Its text says which, and why.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Problem {
+    #[doc(hidden)]
+    pub driver: Option<Driver>,
+    #[doc(hidden)]
+    pub severity: Severity,
+    #[doc(hidden)]
+    pub code: Option<Code>,
+    #[doc(hidden)]
+    pub message: String,
+}
+
+#[doc(hidden)]
+impl Problem {
+    pub fn new(severity: Severity, message: impl Into<String>) -> Self {
+        Self { driver: None, severity, code: None, message: message.into() }
+    }
+
+    pub fn of_driver(self, driver: &Driver) -> Self {
+        Self { driver: Some(driver.clone()), ..self }
+    }
+
+    pub fn no_loader() -> Self {
+        let advice = "your GPU maker's driver brings it, or the package ocl-icd";
+        Self::new(
+            Severity::Note,
+            format!("the OpenCL loader, {SYSTEM_LOADER}, is missing; {advice}"),
+        )
+    }
+
+    pub fn empty(platform: &Platform) -> Self {
+        let hint = match platform.name.as_str() {
+            "rusticl" => "; RUSTICL_ENABLE turns them on",
+            _ => "",
+        };
+        let message = format!("{} has no devices{hint}", platform.mention());
+        Self { driver: platform.driver.clone(), ..Self::new(Severity::Idle, message) }
+    }
+
+    pub fn failed_platform(platform: &Platform, error: &CallError) -> Self {
+        Self::failed_call(platform, platform.mention(), error)
+    }
+
+    pub fn failed_device(device: &Device, code: Code) -> Self {
+        let subject = format!("{} on {}", device.mention(), device.platform.mention());
+        Self::failed_call(&device.platform, subject, &code.during("clGetDeviceInfo"))
+    }
+
+    fn failed_call(platform: &Platform, subject: String, error: &CallError) -> Self {
+        Self {
+            driver: platform.driver.clone(),
+            code: Some(error.code),
+            ..Self::new(Severity::Failure, format!("{subject}: {error}"))
+        }
+    }
+
+    pub fn is_failure(&self) -> bool {
+        self.severity == Severity::Failure
+    }
+
+    pub fn may_hide_a_device(&self) -> bool {
+        matches!(self.severity, Severity::Leftover | Severity::Failure)
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(driver) = &self.driver {
+            let name = driver.icd_file.as_ref().unwrap_or(&driver.library);
+            write!(out, "{}: ", printable(&name.to_string_lossy()))?;
+        }
+        out.write_str(&self.message)
+    }
+}

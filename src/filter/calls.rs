@@ -1,0 +1,203 @@
+//! The calls through which a program can learn of a device, answered from a view. No other call
+//! is hooked, so kernel launches go straight to the driver.
+//!
+//! Each function takes the arguments of the OpenCL function that it is named for. That is the
+//! promise on which the safety comments below lean.
+
+use std::ffi::{CStr, c_char, c_void};
+use std::ptr::null_mut;
+
+use cl_sys::{
+    cl_context, cl_context_properties, cl_device_id, cl_device_type, cl_int, cl_platform_id,
+    cl_uint,
+};
+
+use super::view::View;
+use crate::guard::{guard, tell};
+use crate::opencl::{Code, ContextNotify, Dispatch, gl_devices, put, reply, reply_info};
+
+const CONTEXT_PLATFORM: cl_context_properties = cl_sys::CL_CONTEXT_PLATFORM as _;
+
+/// Gives the macro `define` the C signature of each function here that takes a view.
+macro_rules! for_each_call {
+    ($define:ident) => {
+        $define! {
+            get_platform_ids(
+                room: cl_uint, out: *mut cl_platform_id, count: *mut cl_uint
+            ) -> cl_int;
+            get_platform_info(
+                platform: cl_platform_id, name: cl_uint, room: usize, value: *mut c_void,
+                size: *mut usize
+            ) -> cl_int;
+            get_device_ids(
+                platform: cl_platform_id, types: cl_device_type, room: cl_uint,
+                out: *mut cl_device_id, count: *mut cl_uint
+            ) -> cl_int;
+            create_context_from_type(
+                properties: *const cl_context_properties, types: cl_device_type, notify: ContextNotify,
+                user_data: *mut c_void, status: *mut cl_int
+            ) -> cl_context;
+            get_gl_context_info(
+                properties: *const cl_context_properties, name: cl_uint, room: usize,
+                value: *mut c_void, size: *mut usize
+            ) -> cl_int;
+            get_address_for_platform(platform: cl_platform_id, name: *const c_char) -> *mut c_void;
+        }
+    };
+}
+pub(super) use for_each_call;
+
+pub fn guarded<T>(body: impl FnOnce() -> Result<T, Code>) -> Result<T, Code> {
+    guard(body, |bug| {
+        tell(bug);
+        Err(Code::OUT_OF_HOST_MEMORY)
+    })
+}
+
+pub fn entry<F>(function: Option<F>) -> Result<F, Code> {
+    function.ok_or(Code::INVALID_OPERATION)
+}
+
+fn check_outputs(room: cl_uint, out: *mut *mut c_void, count: *mut cl_uint) -> Result<(), Code> {
+    let is_valid = if out.is_null() { !count.is_null() } else { room > 0 };
+    if is_valid { Ok(()) } else { Err(Code::INVALID_VALUE) }
+}
+
+pub unsafe fn get_platform_ids(
+    view: &View,
+    room: cl_uint,
+    out: *mut cl_platform_id,
+    count: *mut cl_uint,
+) -> cl_int {
+    Code::status(&guarded(|| {
+        check_outputs(room, out, count)?;
+        // SAFETY: the caller's outputs.
+        unsafe { reply(view.platforms.iter().map(|platform| platform.id.raw()), room, out, count) };
+        if view.platforms.is_empty() { Err(Code::PLATFORM_NOT_FOUND) } else { Ok(()) }
+    }))
+}
+
+pub unsafe fn get_platform_info(
+    view: &View,
+    platform: cl_platform_id,
+    name: cl_uint,
+    room: usize,
+    value: *mut c_void,
+    size: *mut usize,
+) -> cl_int {
+    Code::status(&guarded(|| {
+        let platform = view.platform(platform)?;
+        let next = entry(platform.next.get_platform_info)?;
+        // SAFETY: the caller's arguments, with a live platform.
+        Code::check(unsafe { next(platform.id.raw(), name, room, value, size) })
+    }))
+}
+
+pub unsafe fn get_device_ids(
+    view: &View,
+    platform: cl_platform_id,
+    types: cl_device_type,
+    room: cl_uint,
+    out: *mut cl_device_id,
+    count: *mut cl_uint,
+) -> cl_int {
+    Code::status(&guarded(|| {
+        let platform = view.platform(platform)?;
+        check_outputs(room, out, count)?;
+        let devices = platform.devices(types);
+        let handles = devices.as_deref().unwrap_or_default().iter().map(|device| device.raw());
+        // SAFETY: the caller's outputs.
+        unsafe { reply(handles, room, out, count) };
+        devices.map(drop)
+    }))
+}
+
+pub unsafe fn create_context_from_type(
+    view: &View,
+    properties: *const cl_context_properties,
+    types: cl_device_type,
+    notify: ContextNotify,
+    user_data: *mut c_void,
+    status: *mut cl_int,
+) -> cl_context {
+    let context = guarded(|| {
+        // SAFETY: the caller's property list.
+        let mut properties = unsafe { pairs(properties) };
+        let platform = view.platform_for_context(named_platform(&properties), types)?;
+        let devices = platform.devices(types)?;
+        properties.retain(|&[name, _]| name != CONTEXT_PLATFORM);
+        properties.extend([[CONTEXT_PLATFORM, platform.id.raw() as cl_context_properties], [0, 0]]);
+        let create = entry(platform.next.create_context)?;
+        let (count, devices) = (devices.len() as cl_uint, devices.as_ptr().cast());
+        // SAFETY: a terminated list, live devices with their count, and the caller's arguments.
+        Ok(unsafe { create(properties.as_ptr().cast(), count, devices, notify, user_data, status) })
+    });
+    context.unwrap_or_else(|code| {
+        // SAFETY: the caller's output.
+        unsafe { put(status, code.0) };
+        null_mut()
+    })
+}
+
+pub unsafe fn get_gl_context_info(
+    view: &View,
+    properties: *const cl_context_properties,
+    name: cl_uint,
+    room: usize,
+    value: *mut c_void,
+    size: *mut usize,
+) -> cl_int {
+    // SAFETY: the caller's property list and outputs.
+    Code::status(&guarded(|| unsafe {
+        let platform = view.platform(named_platform(&pairs(properties)))?;
+        let mut devices = gl_devices(entry(platform.next.get_gl_context_info)?, properties, name)?;
+        devices.retain(|&device| platform.shows(device));
+        reply_info(&devices, room, value, size)
+    }))
+}
+
+pub unsafe fn get_address_for_platform(
+    view: &View,
+    platform: cl_platform_id,
+    name: *const c_char,
+) -> *mut c_void {
+    let address = guarded(|| {
+        let platform = view.platform(platform)?;
+        // SAFETY: a live platform and the caller's name.
+        Ok(unsafe { entry(platform.next.get_address_for_platform)?(platform.id.raw(), name) })
+    });
+    address.unwrap_or(null_mut())
+}
+
+/// The GL query in `hooks` in place of a driver's `address` for it, which would name hidden
+/// devices. Any other address stays.
+///
+/// # Safety
+/// `name` is a C string, unless `address` is NULL.
+pub unsafe fn hooked(hooks: &Dispatch, name: *const c_char, address: *mut c_void) -> *mut c_void {
+    // SAFETY: the caller's promise.
+    if !address.is_null() && unsafe { CStr::from_ptr(name) } == c"clGetGLContextInfoKHR" {
+        return hooks.get_gl_context_info.map_or(null_mut(), |ours| ours as *mut c_void);
+    }
+    address
+}
+
+/// # Safety
+/// `list` is NULL, or names and values ending with a zero name.
+unsafe fn pairs(mut list: *const cl_context_properties) -> Vec<[cl_context_properties; 2]> {
+    let mut pairs = Vec::new();
+    // SAFETY: a name that is not zero is followed by its value and another name.
+    unsafe {
+        while !list.is_null() && *list != 0 {
+            pairs.push(list.cast::<[_; 2]>().read());
+            list = list.add(2);
+        }
+    }
+    pairs
+}
+
+/// NULL if the properties name none.
+fn named_platform(properties: &[[cl_context_properties; 2]]) -> cl_platform_id {
+    let named = properties.iter().find(|&&[name, _]| name == CONTEXT_PLATFORM);
+    named.map_or(null_mut(), |&[_, value]| value as cl_platform_id)
+}

@@ -1,0 +1,109 @@
+//! The functions through which a loader takes up the layer.
+//!
+//! A loader that is refused goes on without the layer and shows every device, so nothing here
+//! refuses: what cannot be done hides every device instead.
+
+use std::ffi::c_void;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use cl_sys::{cl_int, cl_uint};
+
+use super::hooks::TABLES;
+use super::instance::{INSTANCES, Instance, LOADERS};
+use crate::filter::view::View;
+use crate::guard::guard;
+use crate::opencl::{Api, Code, Dispatch, reply_info};
+use crate::query::VISIBLE_VARIABLE;
+
+const LAYER_API_VERSION: cl_uint = 0x4240;
+const LAYER_NAME: cl_uint = 0x4241;
+
+#[unsafe(no_mangle)]
+unsafe extern "system" fn clGetLayerInfo(
+    name: cl_uint,
+    room: usize,
+    value: *mut c_void,
+    size: *mut usize,
+) -> cl_int {
+    let answer: &[u8] = match name {
+        LAYER_API_VERSION => &100u32.to_ne_bytes(),
+        LAYER_NAME => c"opencl_target".to_bytes_with_nul(),
+        _ => return Code::INVALID_VALUE.0,
+    };
+    // SAFETY: the loader passes outputs as for any `clGet*Info`.
+    Code::status(&unsafe { reply_info(answer, room, value, size) })
+}
+
+/// What older loaders call.
+#[unsafe(no_mangle)]
+unsafe extern "system" fn clInitLayer(
+    entries: cl_uint,
+    next: *const c_void,
+    entries_out: *mut cl_uint,
+    table_out: *mut *const Dispatch,
+) -> cl_int {
+    // SAFETY: the same arguments, with no properties.
+    unsafe { init(entries, next, entries_out, table_out) }
+}
+
+/// What newer loaders call. No property is defined yet.
+#[unsafe(no_mangle)]
+unsafe extern "system" fn clInitLayerWithProperties(
+    entries: cl_uint,
+    next: *const c_void,
+    entries_out: *mut cl_uint,
+    table_out: *mut *const Dispatch,
+    _properties: *const c_void,
+) -> cl_int {
+    // SAFETY: the loader's own arguments.
+    unsafe { init(entries, next, entries_out, table_out) }
+}
+
+/// # Safety
+/// `next` is NULL or a dispatch table of `entries` entries; the outputs are NULL or writable.
+unsafe fn init(
+    entries: cl_uint,
+    next: *const c_void,
+    entries_out: *mut cl_uint,
+    table_out: *mut *const Dispatch,
+) -> cl_int {
+    if next.is_null() || entries_out.is_null() || table_out.is_null() {
+        return Code::INVALID_VALUE.0;
+    }
+    let choose_table = || match std::env::var_os(VISIBLE_VARIABLE) {
+        // The loader sends each call that has no entry straight to the next layer.
+        None => &Dispatch::EMPTY,
+        Some(target) => {
+            // SAFETY: the caller's promise.
+            let next = unsafe { Dispatch::copy_of(next, entries as usize) };
+            attach(next, target.into_encoded_bytes())
+        }
+    };
+    let table = guard(choose_table, |bug| hide_everything(&bug));
+    // SAFETY: both outputs were checked.
+    unsafe {
+        entries_out.write(entries.min(Dispatch::ENTRIES as cl_uint));
+        table_out.write(table);
+    }
+    cl_sys::CL_SUCCESS
+}
+
+/// Gives the table of hooks for a new loader.
+fn attach(next: Dispatch, target: Vec<u8>) -> &'static Dispatch {
+    static ATTACHED: AtomicUsize = AtomicUsize::new(0);
+    // SAFETY: the loader gave us this table.
+    let Some(api) = (unsafe { Api::from_table(&next) }) else {
+        return hide_everything("the loader's dispatch table is incomplete");
+    };
+    let slot = ATTACHED.fetch_add(1, Ordering::Relaxed);
+    if slot >= LOADERS {
+        return hide_everything(&format!("the layer serves at most {LOADERS} loaders"));
+    }
+    INSTANCES[slot].get_or_init(|| Box::new(Instance::new(api, next, target)));
+    &TABLES[slot]
+}
+
+fn hide_everything(reason: &str) -> &'static Dispatch {
+    View::nothing(VISIBLE_VARIABLE, reason);
+    &TABLES[LOADERS]
+}

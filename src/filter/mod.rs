@@ -1,0 +1,12 @@
+//! Hides devices from a program. The layer and the proxy driver are its two thin entries.
+
+#[cfg(any(feature = "layer", feature = "proxy"))]
+mod calls;
+#[cfg(target_os = "linux")]
+pub mod chosen;
+#[cfg(feature = "layer")]
+mod layer;
+#[cfg(feature = "proxy")]
+mod proxy;
+#[cfg(any(feature = "layer", feature = "proxy"))]
+mod view;

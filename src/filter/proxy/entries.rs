@@ -1,0 +1,168 @@
+//! The functions that the proxy gives to loaders and puts into drivers' tables.
+//!
+//! Each is called with the arguments of the OpenCL function that it is named for. That is the
+//! promise on which the safety comments below lean.
+
+use std::ffi::{CStr, c_char, c_void};
+use std::ptr::null_mut;
+
+use cl_sys::{
+    cl_context, cl_context_properties, cl_device_id, cl_device_type, cl_int, cl_platform_id,
+    cl_uint,
+};
+use once_cell::race::OnceBox;
+
+use super::patch::patch;
+use super::start::{Loaded, LoadedPlatform, load};
+use crate::filter::calls::{self, entry, guarded};
+use crate::filter::chosen::CHOSEN_VARIABLE;
+use crate::filter::view::{LazyView, View, VisiblePlatform};
+use crate::opencl::{Code, ContextNotify, Dispatch, reply_info};
+use crate::os;
+use crate::process_lock::ProcessLock;
+
+static LOADED: OnceBox<Loaded> = OnceBox::new();
+
+fn view() -> &'static View {
+    static VIEW: LazyView = LazyView::new();
+    static NOTHING: View = View { platforms: Vec::new() };
+    let start = || {
+        let (view, loaded) = load()?;
+        let loaded = LOADED.get_or_init(|| Box::new(loaded));
+        for (platform, visible) in loaded.platforms.iter().zip(&view.platforms) {
+            patch(platform, &visible.next, &hooks())
+                .map_err(|error| format!("cannot hook the driver's table: {error}"))?;
+        }
+        Ok(view)
+    };
+    VIEW.get(CHOSEN_VARIABLE, start).unwrap_or(&NOTHING)
+}
+
+fn platforms() -> impl Iterator<Item = (&'static VisiblePlatform, &'static LoadedPlatform)> {
+    view().platforms.iter().zip(LOADED.get().into_iter().flat_map(|loaded| &loaded.platforms))
+}
+
+fn presented_type() -> Option<cl_device_type> {
+    LOADED.get()?.presented_type
+}
+
+fn hooks() -> Dispatch {
+    Dispatch {
+        get_device_ids: Some(get_device_ids),
+        get_device_info: presented_type().map(|_| get_device_info as _),
+        create_context_from_type: Some(create_context_from_type),
+        get_gl_context_info: Some(get_gl_context_info),
+        get_address: Some(look_up),
+        get_address_for_platform: Some(look_up_for_platform),
+        ..Dispatch::EMPTY
+    }
+}
+
+/// The one export, from which a loader gets all else.
+#[unsafe(no_mangle)]
+unsafe extern "system" fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut c_void {
+    // SAFETY: the caller's name.
+    let address = guarded(|| match (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) }) {
+        None => Ok(null_mut()),
+        Some(name) => Ok(match name.to_bytes() {
+            b"clIcdGetPlatformIDsKHR" if has_served_caller() => null_mut(),
+            b"clIcdGetPlatformIDsKHR" => get_platform_ids as *mut c_void,
+            b"clGetPlatformInfo" => get_platform_info as *mut c_void,
+            b"clIcdGetFunctionAddressForPlatformKHR" => get_function as *mut c_void,
+            b"clIcdSetPlatformDispatchDataKHR" => set_dispatch_data as *mut c_void,
+            // SAFETY: the name is a C string.
+            _ => unsafe { look_up(name.as_ptr()) },
+        }),
+    });
+    address.unwrap_or(null_mut())
+}
+
+/// Two variables name the proxy, since loaders differ in which they read. ocl-icd 2.3.5 reads
+/// both, and would list every platform twice.
+fn has_served_caller() -> bool {
+    static SERVED: ProcessLock<Vec<os::Caller>> = ProcessLock::new(Vec::new());
+    // Drivers unload libraries as they start, which would make the caller seem a new one.
+    view();
+    let Some(caller) = os::caller() else { return false };
+    let mut served = SERVED.lock();
+    served.contains(&caller) || {
+        served.push(caller);
+        false
+    }
+}
+
+macro_rules! from_the_view {
+    ($($name:ident($($argument:ident: $type:ty),*) -> $output:ty;)*) => {$(
+        unsafe extern "system" fn $name($($argument: $type),*) -> $output {
+            // SAFETY: the caller's arguments, unchanged.
+            unsafe { calls::$name(view(), $($argument),*) }
+        }
+    )*};
+}
+
+calls::for_each_call!(from_the_view);
+
+unsafe extern "system" fn look_up(name: *const c_char) -> *mut c_void {
+    // SAFETY: the caller's name.
+    unsafe {
+        let name_in_rust = CStr::from_ptr(name);
+        let addresses = platforms().map(|(_, it)| it.driver.library.extension(name_in_rust));
+        let address = addresses.into_iter().find(|address| !address.is_null());
+        calls::hooked(&hooks(), name, address.unwrap_or(null_mut()))
+    }
+}
+
+unsafe extern "system" fn look_up_for_platform(
+    platform: cl_platform_id,
+    name: *const c_char,
+) -> *mut c_void {
+    // SAFETY: the caller's arguments.
+    unsafe { calls::hooked(&hooks(), name, get_address_for_platform(platform, name)) }
+}
+
+/// Hooked only for `--as`.
+unsafe extern "system" fn get_device_info(
+    device: cl_device_id,
+    name: cl_uint,
+    room: usize,
+    value: *mut c_void,
+    size: *mut usize,
+) -> cl_int {
+    // SAFETY: a device starts with the address of its table, and the rest are the caller's.
+    Code::status(&guarded(|| unsafe {
+        if let (cl_sys::CL_DEVICE_TYPE, Some(presented)) = (name, presented_type()) {
+            return reply_info(&[presented], room, value, size);
+        }
+        // A sub-device is in no list of ours, so the table is what names its driver.
+        let owner = platforms().find(|(_, it)| it.driver.table() == *device.cast());
+        let (owner, _) = owner.ok_or(Code::INVALID_DEVICE)?;
+        Code::check(entry(owner.next.get_device_info)?(device, name, room, value, size))
+    }))
+}
+
+/// How `cl_khr_icd` 2.0 loaders fill a table of their own, so the hooks are served here too.
+unsafe extern "system" fn get_function(
+    platform: cl_platform_id,
+    name: *const c_char,
+) -> *mut c_void {
+    let owner = platforms().find(|(visible, _)| visible.id.raw() == platform);
+    // SAFETY: the caller's arguments.
+    let function = owner.and_then(|(_, owner)| unsafe {
+        let own = owner.driver.get_function?(platform, name);
+        let hook = hooks().entry_named(CStr::from_ptr(name));
+        Some(hook.filter(|_| owner.needs_hooks && !own.is_null()).unwrap_or(own))
+    });
+    function.unwrap_or(null_mut())
+}
+
+unsafe extern "system" fn set_dispatch_data(platform: cl_platform_id, data: *mut c_void) -> cl_int {
+    type SetData = unsafe extern "system" fn(cl_platform_id, *mut c_void) -> cl_int;
+    let owner = platforms().find(|(visible, _)| visible.id.raw() == platform);
+    // SAFETY: `cl_khr_icd` gives the function this type, and it gets the caller's arguments.
+    Code::status(&guarded(|| unsafe {
+        let (_, owner) = owner.ok_or(Code::INVALID_PLATFORM)?;
+        let address = owner.driver.library.extension(c"clIcdSetPlatformDispatchDataKHR");
+        let set = std::mem::transmute::<*mut c_void, Option<SetData>>(address);
+        Code::check(entry(set)?(platform, data))
+    }))
+}

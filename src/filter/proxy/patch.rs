@@ -1,0 +1,28 @@
+//! Puts hooks into a driver's own dispatch table. A handle cannot be given another table, nor be
+//! wrapped: Intel's GPU driver checks the table's address, and drivers hand out their handles.
+
+use std::ffi::c_void;
+use std::io;
+
+use super::start::LoadedPlatform;
+use crate::opencl::Dispatch;
+use crate::os;
+
+/// `own` holds the driver's functions. A hook takes the place only of one that it has.
+pub fn patch(platform: &LoadedPlatform, own: &Dispatch, hooks: &Dispatch) -> io::Result<()> {
+    // Older loaders use the table even of a 2.0 driver, which may have left it empty.
+    let mut entries = platform.driver.functions_missing_from_table();
+    if platform.needs_hooks {
+        let pairs = hooks.entries().iter().zip(own.entries()).enumerate();
+        let hooked = pairs.filter(|(_, (hook, own))| !hook.is_null() && !own.is_null());
+        entries.extend(hooked.map(|(index, (&hook, _))| (index, hook)));
+    }
+    let Some(last) = entries.iter().map(|&(index, _)| index).max() else { return Ok(()) };
+    let table = platform.driver.table();
+    os::make_writable(table.cast(), (last + 1) * size_of::<*mut c_void>())?;
+    for (index, function) in entries {
+        // SAFETY: the table has this entry, and no loader has been given its platform yet.
+        unsafe { table.add(index).write(function) };
+    }
+    Ok(())
+}

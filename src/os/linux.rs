@@ -1,0 +1,154 @@
+//! Linux.
+
+use std::borrow::Cow;
+use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
+use std::io;
+use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use cl_sys::cl_context_properties;
+use libloading::Library;
+
+use super::gl_binding::Binding;
+use super::unix::{already_loaded, values_in};
+
+pub const SYSTEM_LOADER: &str = "libOpenCL.so.1";
+
+unsafe extern "C" {
+    static mut environ: *const *const c_char;
+    static mut stdout: *mut libc::FILE;
+}
+
+/// The loader that the process uses: the one that its own calls would reach, or else one that it
+/// opened for itself, perhaps under a name of its own as Python's wheels do.
+pub fn loader_in_use() -> Option<Library> {
+    let objects = loaded_objects();
+    let global = Library::from(libloading::os::unix::Library::this());
+    // SAFETY: the address is only compared.
+    let address = unsafe { global.get::<*const c_void>(c"clGetPlatformIDs") }.map(|at| at.addr());
+    // A program that opens the loader itself may keep the function in a variable of this name.
+    let defining = objects.iter().find(|object| {
+        let holds = |segment: &Segment| address.as_ref().is_ok_and(|at| segment.span.contains(at));
+        object.segments.iter().any(|segment| segment.flags & libc::PF_X != 0 && holds(segment))
+    });
+    if let Some(object) = defining {
+        // The program may close its loader, so we hold it open too.
+        std::mem::forget(already_loaded(&object.path));
+        return Some(global);
+    }
+    let is_loader = |object: &&Object| {
+        object.path.file_name().is_some_and(|name| name.as_bytes().starts_with(b"libOpenCL"))
+    };
+    objects.iter().filter(is_loader).find_map(|object| already_loaded(&object.path))
+}
+
+/// A program or library in this process.
+struct Object {
+    path: PathBuf,
+    segments: Vec<Segment>,
+    /// How many libraries the process has unloaded so far.
+    unloads: u64,
+}
+
+struct Segment {
+    span: Range<usize>,
+    flags: u32,
+}
+
+fn loaded_objects() -> Vec<Object> {
+    unsafe extern "C" fn note(info: *mut libc::dl_phdr_info, _: usize, list: *mut c_void) -> c_int {
+        // SAFETY: the C library passes a valid record, and our own list.
+        unsafe {
+            let info = &*info;
+            let headers = std::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into());
+            let loaded = headers.iter().filter(|header| header.p_type == libc::PT_LOAD);
+            let segments = loaded.map(|header| {
+                let start = info.dlpi_addr.wrapping_add(header.p_vaddr) as usize;
+                Segment { span: start..start + header.p_memsz as usize, flags: header.p_flags }
+            });
+            (*list.cast::<Vec<Object>>()).push(Object {
+                path: OsStr::from_bytes(CStr::from_ptr(info.dlpi_name).to_bytes()).into(),
+                segments: segments.collect(),
+                unloads: info.dlpi_subs,
+            });
+        }
+        0
+    }
+    let mut objects = Vec::<Object>::new();
+    // SAFETY: the list outlives the call.
+    unsafe { libc::dl_iterate_phdr(Some(note), (&raw mut objects).cast()) };
+    objects
+}
+
+/// One stay of one library in the process. Another that later loads at its address is not equal.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Caller {
+    start: usize,
+    unloads: u64,
+}
+
+/// The library that called into ours. `None` under musl, which cannot walk the stack.
+pub fn caller() -> Option<Caller> {
+    type Backtrace = unsafe extern "C" fn(*mut usize, c_int) -> c_int;
+    let mut frames = [0; 24];
+    let global = libloading::os::unix::Library::this();
+    // SAFETY: glibc gives the function this type, and it gets the list's true length.
+    unsafe { global.get::<Backtrace>(c"backtrace").ok()?(frames.as_mut_ptr(), frames.len() as _) };
+    let objects = loaded_objects();
+    let mut callers = frames.iter().filter_map(|address| {
+        let holds = |object: &&Object| object.segments.iter().any(|at| at.span.contains(address));
+        let object = objects.iter().find(holds)?;
+        Some(Caller { start: object.segments[0].span.start, unloads: object.unloads })
+    });
+    let ours = callers.next()?;
+    callers.find(|&other| other != ours)
+}
+
+/// Lets us write to `length` bytes that may lie in a library's read-only data.
+pub fn make_writable(start: *mut c_void, length: usize) -> io::Result<()> {
+    // Old linkers put constants beside code, which has to stay executable.
+    let segments = loaded_objects().into_iter().flat_map(|object| object.segments);
+    let mut code = segments.filter(|segment| segment.flags & libc::PF_X != 0);
+    let is_code = code.any(|segment| segment.span.contains(&start.addr()));
+    let access = libc::PROT_READ | libc::PROT_WRITE | if is_code { libc::PROT_EXEC } else { 0 };
+    // SAFETY: the pages only gain a permission.
+    let status = unsafe {
+        let offset = start.addr() % libc::sysconf(libc::_SC_PAGESIZE) as usize;
+        libc::mprotect(start.wrapping_byte_sub(offset), offset + length, access)
+    };
+    if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+}
+
+/// Shows `read` the values of several variables, found in one pass over the environment.
+pub fn with_variables<const N: usize, T>(
+    names: &[&str; N],
+    read: impl FnOnce([Cow<[u8]>; N]) -> T,
+) -> T {
+    // SAFETY: no program may change the environment while it is read.
+    read(unsafe { values_in(environ, names) })
+}
+
+/// Flushing every stream would wait for a thread that is blocked reading stdin.
+pub fn flush_c_stdout() {
+    // SAFETY: the C library defines `stdout` as a stream.
+    unsafe { libc::fflush(stdout) };
+}
+
+/// Whether this thread's destructors run before the process's `atexit` handlers.
+pub fn thread_ends_before_atexit() -> bool {
+    // SAFETY: neither call has a precondition.
+    unsafe { libc::syscall(libc::SYS_gettid) == libc::getpid().into() }
+}
+
+pub fn current_gl_context() -> Option<[(cl_context_properties, *mut c_void); 2]> {
+    let glx = |library| Binding {
+        library,
+        current_context: c"glXGetCurrentContext",
+        current_display: c"glXGetCurrentDisplay",
+        display_property: 0x200A,
+    };
+    [glx("libGLX.so.0"), glx("libGL.so.1"), Binding::egl("libEGL.so.1")]
+        .iter()
+        .find_map(|binding| binding.current(&already_loaded(binding.library)?))
+}

@@ -1,0 +1,50 @@
+//! macOS.
+
+use std::borrow::Cow;
+use std::ffi::c_void;
+use std::ptr::null_mut;
+
+use cl_sys::cl_context_properties;
+use libloading::Library;
+
+use super::unix::{already_loaded, values_in};
+
+pub const SYSTEM_LOADER: &str = "/System/Library/Frameworks/OpenCL.framework/OpenCL";
+
+/// An ICD loader that the program brought, if it uses one in place of Apple's framework.
+pub fn loader_in_use() -> Option<Library> {
+    ["libOpenCL.1.dylib", "libOpenCL.dylib"].into_iter().find_map(already_loaded)
+}
+
+/// Shows `read` the values of several variables, found in one pass over the environment.
+pub fn with_variables<const N: usize, T>(
+    names: &[&str; N],
+    read: impl FnOnce([Cow<[u8]>; N]) -> T,
+) -> T {
+    // SAFETY: no program may change the environment while it is read.
+    read(unsafe { values_in((*libc::_NSGetEnviron()).cast(), names) })
+}
+
+pub fn flush_c_stdout() {
+    // SAFETY: NULL stands for every stream.
+    unsafe { libc::fflush(null_mut()) };
+}
+
+/// Whether this thread's destructors run before the process's `atexit` handlers.
+pub fn thread_ends_before_atexit() -> bool {
+    // SAFETY: the call has no precondition.
+    unsafe { libc::pthread_main_np() != 0 }
+}
+
+pub fn current_gl_context() -> Option<[(cl_context_properties, *mut c_void); 2]> {
+    type Handle = *mut c_void;
+    const CGL_SHARE_GROUP: cl_context_properties = 0x1000_0000;
+    let library = already_loaded("/System/Library/Frameworks/OpenGL.framework/OpenGL")?;
+    // SAFETY: CGL gives the functions these types, and the second gets a current context.
+    let group = unsafe {
+        let current = library.get::<unsafe extern "C" fn() -> Handle>(c"CGLGetCurrentContext");
+        let group = library.get::<unsafe extern "C" fn(Handle) -> Handle>(c"CGLGetShareGroup");
+        group.ok()?(Some(current.ok()?()).filter(|context| !context.is_null())?)
+    };
+    (!group.is_null()).then_some([(CGL_SHARE_GROUP, group), (0, null_mut())])
+}

@@ -1,0 +1,86 @@
+//! What a target selects.
+
+use crate::device::Problem;
+use crate::printable::joined;
+
+/// How many of a target's matches the caller wants.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    First,
+    /// As many as `count` asks for, or else the first.
+    Counted,
+    All,
+}
+
+impl Extent {
+    pub(super) fn limit(self, count: Option<usize>) -> usize {
+        match self {
+            Self::First => 1,
+            Self::Counted => count.unwrap_or(1),
+            Self::All => count.unwrap_or(usize::MAX),
+        }
+    }
+}
+
+/// The devices that a target selects, and what failed on the way to them.
+#[derive(Clone, Debug)]
+pub struct Selection<D> {
+    #[doc(hidden)]
+    pub devices: Vec<D>,
+    /// The alternative that decided, or else the last.
+    #[doc(hidden)]
+    pub alternative: usize,
+    /// For `index=free`: how many of `devices`, which are then all the matches, are to be claimed.
+    #[doc(hidden)]
+    pub to_claim: Option<usize>,
+    #[doc(hidden)]
+    pub failures: Vec<Problem>,
+    /// Nothing was selected because an `index` would have counted past a failed device.
+    #[doc(hidden)]
+    pub is_blocked: bool,
+}
+
+impl<D> Selection<D> {
+    /// The best of the selected devices.
+    pub fn device(&self) -> &D {
+        &self.devices[0]
+    }
+
+    /// The selected devices, best first. There is at least one.
+    pub fn devices(&self) -> &[D] {
+        &self.devices
+    }
+
+    /// The drivers and devices that failed. Any of them may have been a better match, so tell
+    /// your user.
+    pub fn passed_over(&self) -> &[Problem] {
+        &self.failures
+    }
+
+    #[doc(hidden)]
+    pub fn new(devices: Vec<D>, failures: Vec<Problem>) -> Self {
+        Self { devices, alternative: 0, to_claim: None, failures, is_blocked: false }
+    }
+
+    /// An inventory's problems, and the further failures that this target met in it.
+    #[doc(hidden)]
+    pub fn all_problems(&self, of_inventory: &[Problem]) -> Vec<Problem> {
+        let further = self.failures.iter().filter(|failure| !of_inventory.contains(failure));
+        of_inventory.iter().chain(further).cloned().collect()
+    }
+
+    pub(crate) fn map<T>(self, convert: impl FnMut(D) -> Option<T>) -> Selection<T> {
+        let Self { devices, alternative, to_claim, failures, is_blocked } = self;
+        let devices = devices.into_iter().filter_map(convert).collect();
+        Selection { devices, alternative, to_claim, failures, is_blocked }
+    }
+
+    /// The failures on one line, if there were any.
+    pub(crate) fn trouble(&self) -> Option<String> {
+        const MOST_TOLD: usize = 12;
+        let untold = self.failures.len().saturating_sub(MOST_TOLD);
+        let told = self.failures.iter().take(MOST_TOLD).map(Problem::to_string);
+        let more = (untold > 0).then(|| format!("and {untold} more"));
+        (!self.failures.is_empty()).then(|| joined(told.chain(more), "; "))
+    }
+}

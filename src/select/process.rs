@@ -1,0 +1,30 @@
+//! The one view of the machine that a process's threads share.
+
+use std::sync::Arc;
+
+use super::machine::Machine;
+use crate::device::Problem;
+use crate::opencl::{CallError, Loader};
+use crate::process_lock::ProcessLock;
+use crate::query::Inventory;
+
+/// Also keeps threads out of PoCL's first `clGetDeviceIDs`, which is not thread-safe.
+static MACHINE: ProcessLock<Option<Machine>> = ProcessLock::new(None);
+
+/// Gives `None` if there is no loader.
+pub(super) fn with_machine<T>(
+    work: impl FnOnce(&mut Machine) -> T,
+) -> Result<Option<T>, CallError> {
+    let Some(loader) = Loader::get() else { return Ok(None) };
+    let mut machine = MACHINE.lock();
+    Ok(Some(work(match &mut *machine {
+        Some(machine) => machine,
+        unknown => unknown.insert(Machine::new(loader.api)?),
+    })))
+}
+
+/// Every device of this process, with all its facts.
+pub fn inventory() -> Result<Arc<Inventory>, CallError> {
+    let without_loader = || Arc::new(Inventory::new(Vec::new(), vec![Problem::no_loader()]));
+    Ok(with_machine(Machine::inventory)?.unwrap_or_else(without_loader))
+}

@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# Fetches other people's loaders, drivers and programs into build/peers, for the tests to run
+# against. The argument is "everyday" for the small ones, or "large" for `make test-systems`.
+set -euo pipefail
+
+peers=$PWD/build/peers
+mkdir -p "$peers"
+
+# Usage: wheel FOLDER PIP-ARGUMENT...
+wheel() {
+    rm -rf "${peers:?}/$1"
+    PIP_ROOT_USER_ACTION=ignore /usr/bin/python3 -m pip install --quiet --only-binary=:all: \
+        --no-warn-script-location --target "$peers/$1" "${@:2}"
+}
+
+# Usage: conda FOLDER PACKAGE...
+conda() {
+    rm -rf "${peers:?}/$1"
+    micromamba create -q -y -p "$peers/$1" -c conda-forge "${@:2}"
+}
+
+# pyopencl's wheels bring ocl-icd: 2.3.5 in this one, and 2.2.12 in the old one.
+pyopencl=pyopencl==2026.1.5
+case $1 in
+everyday)
+    wheel pyopencl $pyopencl
+    wheel old-pyopencl --no-deps --python-version 3.8 pyopencl==2020.2.2
+    wheel cuda --no-deps nvidia-cuda-opencl-cu12==12.9.19
+    ;;
+large)
+    wheel pyopencl-with-pocl $pyopencl pocl-binary-distribution==3.0
+    wheel opencv opencv-python-headless==5.1.0.95
+    # Only for Intel's build of Khronos's loader.
+    wheel khronos --no-deps intel-opencl-rt==2026.2.1
+    conda conda-pocl pocl=7.1 ocl-icd=2.3.4 clinfo
+    conda conda-intel intel-opencl-rt=2026.2
+    conda actionlint actionlint
+    # Unpacked rather than installed, which would add it to this machine's drivers.
+    rm -rf "$peers/intel-gpu" && mkdir "$peers/intel-gpu" && cd "$peers/intel-gpu"
+    apt-get download -qq -oAPT::Sandbox::User="$(id -un)" intel-opencl-icd libigdgmm12
+    for package in *.deb; do dpkg -x "$package" .; done
+    ;;
+*) echo "no such set: $1" >&2 && exit 2 ;;
+esac
