@@ -15,6 +15,7 @@ mod layer;
 mod list;
 mod original;
 mod properties;
+mod proxy;
 mod queries;
 mod real_programs;
 mod robustness;

@@ -1,0 +1,205 @@
+//! The proxy driver: a launched program sees exactly the chosen devices, under any loader.
+
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use crate::support::fake::{self, device, of, platform};
+use crate::support::peers::{cuda_loader, everyday_loaders, newest_loader};
+use crate::support::sandbox::Sandbox;
+use crate::support::toolchain::{linking, must_succeed, program};
+
+const NO_DEVICE: [&str; 1] = ["platforms: error -1001"];
+
+/// Under each loader, each target must lead every route to one device, whose name starts so.
+#[track_caller]
+pub fn assert_enforced(sandbox: &mut Sandbox, loaders: &[PathBuf], cases: &[(&str, &str)]) {
+    sandbox.set("ONE", program("tests/c/one_device.c"));
+    for loader in loaders {
+        for (target, name) in cases {
+            let ran = sandbox.use_loader(loader).shell(&format!("$TOOL run {target} -- $ONE"));
+            assert!(ran.out.starts_with(&format!("42 42 {name}")), "{loader:?} {target}: {ran:#?}");
+        }
+    }
+}
+
+fn three_pocl_devices() -> Sandbox {
+    let mut sandbox = Sandbox::real(&["pocl", "rusticl", "oclgrind", "mesa"]);
+    sandbox.set("POCL_DEVICES", "pthread basic pthread");
+    sandbox
+}
+
+pub const REAL_CASES: [(&str, &str); 3] =
+    [("name=basic", "basic"), ("platform=rusticl", "llvmpipe"), ("name=Oclgrind", "Oclgrind")];
+
+#[test]
+fn real_drivers_show_one_device_that_runs_a_kernel_under_every_loader() {
+    assert_enforced(&mut three_pocl_devices(), &everyday_loaders(), &REAL_CASES);
+}
+
+#[test]
+fn a_program_may_bring_cudas_loader_by_its_runpath() {
+    let sandbox = three_pocl_devices();
+    must_succeed(&mut linking("c", |command| {
+        command.arg("tests/c/one_device.c").arg("-o").arg(sandbox.path("own"));
+        command.arg(format!("-Wl,-rpath,{}", cuda_loader().parent().unwrap().display()));
+    }));
+    let ran = sandbox.shell("ldd own | grep -c cuda_opencl; $TOOL run name=basic -- ./own");
+    assert!(ran.exits(0).out.starts_with("1\n42 42 basic"), "{ran:?}");
+}
+
+/// What `unmodified.c` must print for each way of not naming a device, if `Cards: [B]` is chosen.
+#[track_caller]
+fn assert_only_b(sandbox: &Sandbox) {
+    let ran = sandbox.shell("$TOOL run name=B -- sh -c '$SHOW; $SHOW defaults'");
+    assert_eq!(ran.quietly()[0], "Cards: [B]");
+    ran.prints("default: [B]\n").prints("context of all: [B]\n").prints("accelerators: error -1\n");
+    assert!(!ran.out.contains("[A]") && !ran.out.contains("[C]"), "{ran:?}");
+}
+
+#[test]
+fn any_kind_of_table_is_hooked_under_every_loader() {
+    let [new, mut old, mut tagged] = [(); 3].map(|()| fake::cards(&["A", "B", "C"]));
+    old["platforms"][0]["version"] = json!("OpenCL 1.0 old");
+    tagged["is_icd2"] = json!(true);
+    for machine in [new, old, tagged] {
+        let mut sandbox = Sandbox::playing(&machine);
+        for loader in everyday_loaders() {
+            assert_only_b(sandbox.use_loader(&loader));
+            let is_asked_by_name = machine["is_icd2"] == true && loader == newest_loader();
+            assert_eq!(sandbox.take_log().contains("dispatch data set"), is_asked_by_name);
+        }
+    }
+}
+
+#[test]
+fn platforms_and_devices_come_best_first_under_every_loader() {
+    let sized = |name, bytes: u64| device(name, "gpu", json!({"global_mem_bytes": bytes << 30}));
+    let mut sandbox = Sandbox::playing(&of(&[platform("Many", &[sized("A", 1), sized("B", 2)])]));
+    sandbox.add_fake("best", &of(&[platform("Best", &[sized("C", 8)])]));
+    sandbox.unset("OCL_ICD_PLATFORM_SORT").set("OCL_ICD_DEFAULT_PLATFORM", "1");
+    for loader in everyday_loaders() {
+        let ran = sandbox.use_loader(&loader).shell("$TOOL run --all type=gpu -- $SHOW");
+        assert_eq!(ran.quietly(), ["Best: [C]", "Many: [B] [A]"], "{loader:?}");
+    }
+}
+
+#[test]
+fn each_of_several_loaders_in_one_process_sees_the_choice() {
+    let mut sandbox = Sandbox::three_drivers();
+    let loaders: Vec<_> = everyday_loaders().iter().map(|it| it.display().to_string()).collect();
+    sandbox.set("LOADERS", program("tests/c/loaders.c")).set("PYOPENCL_HOME", "/nonexistent");
+    let ran = sandbox.shell(&format!("$TOOL run name=B -- $LOADERS {}", loaders.join(" ")));
+    assert_eq!(ran.quietly(), ["1111"; 2]);
+}
+
+#[test]
+fn a_table_is_left_alone_when_nothing_is_to_be_hidden() {
+    let mut sandbox = Sandbox::real(&["pocl", "oclgrind"]);
+    let ran = sandbox.set("INDEX", program("tests/c/index_in_driver.c"));
+    assert_eq!(ran.shell("$TOOL run type=cpu -- $INDEX").quietly(), ["1 visible, number 0"]);
+}
+
+#[test]
+fn no_twin_takes_the_place_of_a_card_that_has_gone() {
+    let card = |size: u64, faults: &[&str]| {
+        device("RX 580", "gpu", json!({"global_mem_bytes": size << 30, "faults": faults}))
+    };
+    let (big, small, broken) = (card(8, &[]), card(4, &[]), card(8, &["clGetDeviceInfo fail -33"]));
+    // The cards at the launch, the target, the cards afterwards, and whether the choice holds.
+    for (before, target, after, holds) in [
+        ([&big, &small], "type=gpu", &[&small][..], false),
+        ([&big, &small], "type=gpu", &[&small, &big], true),
+        ([&big, &small], "type=gpu", &[&big], true),
+        ([&big, &big], "index=0", &[&big], false),
+        ([&big, &big], "index=0", &[&broken, &big], false),
+        ([&big, &big], "index=1", &[&broken, &big], true),
+        ([&broken, &big], "type=gpu", &[&big, &broken], false),
+    ] {
+        let machine =
+            |cards: &[&_]| of(&[platform("Mesa", &Vec::from_iter(cards.iter().copied().cloned()))]);
+        let sandbox = Sandbox::playing(&machine(&before));
+        sandbox.shell(&format!("$TOOL env {target} >settings")).exits(0);
+        sandbox.add_fake("fake", &machine(after));
+        let ran = sandbox.shell(". ./settings; $PROBE all '' find memory\\>6GB");
+        if holds {
+            assert_eq!(ran.quietly(), ["1 0:0", "0:0"]);
+        } else {
+            assert_eq!(ran.complains("hides every device").lines()[0], "CL_DEVICE_NOT_FOUND 0");
+            sandbox.shell(". ./settings; $TOOL list").prints("hides every device");
+        }
+    }
+}
+
+#[test]
+fn a_card_that_was_not_ready_is_seen_at_the_next_launch() {
+    let sandbox = Sandbox::three_drivers();
+    for (cards, seen) in [(&[][..], "Host: [CPU]"), (&["A"], "Cards: [A]"), (&[], "Host: [CPU]")] {
+        sandbox.add_fake("cards", &fake::cards(cards));
+        assert_eq!(sandbox.shell("$TOOL run type!=accelerator -- $SHOW").quietly(), [seen]);
+    }
+}
+
+#[test]
+fn a_program_sees_no_device_once_our_file_or_the_driver_is_removed() {
+    for loader in everyday_loaders() {
+        let mut sandbox = Sandbox::three_drivers();
+        let script = "cp $TOOL ${TOOL%/*}/*proxy.so .
+            ./opencl-target run name=B -- sh -c 'rm *proxy.so; $SHOW'";
+        assert_eq!(sandbox.use_loader(&loader).shell(script).lines(), NO_DEVICE);
+        let ran = sandbox.shell("$TOOL run name=B -- sh -c 'rm cards.so; $SHOW'");
+        assert_eq!(ran.complains("cards.so").lines(), NO_DEVICE);
+    }
+}
+
+#[test]
+fn the_choice_holds_when_the_program_changes_its_user_binding_or_limits() {
+    let mut sandbox = three_pocl_devices();
+    // A command in a private folder, with its proxy beside it and then without.
+    let script = r#"cp $SHOW show; mkdir -m 700 private; cp $TOOL ${TOOL%/*}/*proxy.so private
+        cpu=$(taskset -pc $$ | grep -o '[0-9]*$'); export XDG_DATA_HOME=$PWD/data
+        for round in 1 2; do
+            private/opencl-target run type=cpu,index=1 -- prlimit --data=4000000000 taskset -c $cpu \
+                setpriv --reuid=65534 --regid=65534 --clear-groups ./show
+            rm -f private/*.so
+        done"#;
+    let ran = sandbox.set("POCL_CACHE_DIR", sandbox.path("tmp")).shell_as_root(script);
+    let is_one_pthread =
+        |line: &&str| line.contains(": [pthread") && line.matches('[').count() == 1;
+    assert_eq!(ran.quietly().into_iter().filter(is_one_pthread).count(), 2, "{ran:?}");
+}
+
+#[test]
+fn an_installed_command_writes_nothing_and_a_lone_one_puts_its_proxy_somewhere_safe() {
+    let sandbox = Sandbox::three_drivers();
+    let script = r#"mkdir -p bin libexec/opencl_target; cp $TOOL bin
+        cp ${TOOL%/*}/*proxy.so libexec/opencl_target
+        launch() { bin/opencl-target run name=B -- sh -c 'echo $($SHOW) ${OCL_ICD_VENDORS%/*}'; }
+        launch; ls -d .local .cache 2>/dev/null
+        echo broken >libexec/opencl_target/libopencl_target_proxy.so; launch
+        echo broken >$(echo .local/share/opencl-target/*); launch
+        chmod a+w .local/share/opencl-target; launch"#;
+    let ran = sandbox.shell(script);
+    let at = |dir| format!("Cards: [B] {}", sandbox.path(dir).display());
+    let home = at(".local/share/opencl-target");
+    assert_eq!(ran.quietly()[..3], [at("libexec/opencl_target"), home.clone(), home]);
+    assert!(ran.quietly()[3].contains("tmp/opencl-target-proxy-"), "{ran:?}");
+}
+
+#[test]
+fn as_presents_a_cpu_to_a_program_that_wants_only_gpus() {
+    let mut sandbox = three_pocl_devices();
+    sandbox.set("ONE", program("tests/c/one_device.c"));
+    for loader in everyday_loaders() {
+        let ran = sandbox.use_loader(&loader).shell("$TOOL run --as gpu name=basic -- $ONE gpu");
+        assert!(ran.exits(0).out.starts_with("42 42 basic"), "{ran:?}");
+    }
+    sandbox.shell("$TOOL run name=basic -- $ONE gpu").exits(2);
+
+    let script = r#"eval "$($TOOL env --as accelerator --all type=gpu)"
+        $TOOL run type=accelerator,index=1 -- $SHOW defaults"#;
+    Sandbox::three_drivers()
+        .shell(script)
+        .prints("accelerators: [B]\n")
+        .prints("cpu context: error -1");
+}
