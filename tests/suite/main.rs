@@ -14,6 +14,7 @@ mod launch;
 mod layer;
 mod list;
 mod original;
+mod probing;
 mod properties;
 mod proxy;
 mod queries;

@@ -1,0 +1,232 @@
+//! Which drivers a launch starts, and how long it keeps them.
+
+use fastrand::Rng;
+use serde_json::{Value, json};
+
+use crate::properties::mixed_machine;
+use crate::support::fake::{self, device, of, platform};
+use crate::support::sandbox::Sandbox;
+
+/// Beside the three drivers, NVIDIA's, which logs the id of each process that loads it.
+fn with_nvidia() -> Sandbox {
+    let sandbox = Sandbox::three_drivers();
+    let mut nvidia = fake::many_gpus(1);
+    nvidia["faults"] = json!(["load stall 0"]);
+    sandbox.add_fake("libnvidia-opencl", &nvidia);
+    sandbox
+}
+
+#[test]
+fn a_driver_that_cannot_affect_the_choice_is_not_started() {
+    let sandbox = with_nvidia();
+    for (target, is_started) in [
+        ("type=cpu", false),
+        ("type=cpu | type=gpu", false),
+        ("type!=gpu, memory>1GB | type=cpu", false),
+        ("type=cpu; type=any", false),
+        ("type=gpu | type=cpu", true),
+        ("type=custom | name=2080", true),
+        ("name=CPU", true),
+        // A GPU of no known vendor might be NVIDIA's card under another driver.
+        ("vendor!=nvidia", true),
+    ] {
+        sandbox.tool(&["run", target, "--", "true"]).quietly();
+        let log = sandbox.take_log();
+        assert_eq!(log.matches("loaded NVIDIA").count(), usize::from(is_started), "{target}");
+        assert_eq!(log.matches("loaded Host").count(), 1, "{target}");
+    }
+}
+
+/// The library name that the real driver of this platform would have, if the command knows it.
+fn known_library(platform: &Value) -> Option<&'static str> {
+    let is_all = |vendor: &str| {
+        let mut devices = platform["devices"].as_array().unwrap().iter();
+        devices.all(|it| it["type"] == "gpu" && it["vendor"] == vendor)
+    };
+    match platform["name"].as_str().unwrap() {
+        "NVIDIA CUDA" if is_all("NVIDIA Corporation") => Some("libnvidia-opencl"),
+        name if name.ends_with("Graphics") && is_all("Intel(R) Corporation") => Some("libigdrcl"),
+        _ => None,
+    }
+}
+
+#[test]
+fn skipping_drivers_never_changes_the_choice() {
+    let terms: Vec<_> = "type=gpu type=cpu type!=gpu type=igpu type!=dgpu vendor=nvidia vendor=amd \
+        vendor!=nvidia vendor!=intel vendor=microsoft platform=rusticl platform!=cuda platform=clvk \
+        name=Radeon memory>4GB has=fp64 opencl<3 pci!=01:00.0"
+        .split(' ')
+        .collect();
+    let (mut rng, mut skips) = (Rng::with_seed(4), 0);
+    let platforms_of = |name| fake::machine(name)["platforms"].as_array().unwrap().clone();
+    let known = ["windows-rtx4060-and-37gb-apu", "rusticl-false-intel-address"].map(platforms_of);
+    // NVIDIA's card again, under a translating driver that gives another vendor's name.
+    let again = json!({"vendor": "Microsoft", "vendor_id": 0x10de, "global_mem_bytes": 1u64 << 33});
+    let stand_in = platform("OpenCLOn12", &[device("RTX 4060", "gpu", again)]);
+    for _ in 0..40 {
+        let mut sandbox = Sandbox::new();
+        sandbox.unset("OCL_ICD_PLATFORM_SORT");
+        let mut platforms = mixed_machine(&mut rng);
+        platforms
+            .extend(known.iter().flatten().chain([&stand_in]).filter(|_| rng.u8(..4) > 0).cloned());
+        for (number, platform) in platforms.iter().enumerate() {
+            let name = format!("{}.{number}", known_library(platform).unwrap_or("other"));
+            sandbox.add_fake(&name, &of(std::slice::from_ref(platform)));
+        }
+        for _ in 0..6 {
+            let mut target = String::from(terms[rng.usize(..terms.len())]);
+            for _ in 0..rng.usize(..4) {
+                target += [",", ",", "|", ",index=1|"][rng.usize(..4)];
+                target += terms[rng.usize(..terms.len())];
+            }
+            let by_all = sandbox.tool(&["list", "--json", &target]);
+            sandbox.take_log();
+            sandbox.tool(&["run", "--all", &target, "--", "true"]);
+            skips += usize::from(sandbox.take_log().matches("loaded").count() < platforms.len());
+            let script = format!("$TOOL run --all '{target}' -- $TOOL list --json");
+            let by_run = sandbox.shell(&script);
+            assert_eq!(by_run.status, by_all.status, "{target}: {by_run:?}");
+            if by_all.status.success() {
+                let chosen = |listing: Value| {
+                    let devices = listing["devices"].as_array().unwrap().iter();
+                    let facts =
+                        devices.map(|it| json!([it["vendor"], it["name"], it["pci"]]).to_string());
+                    facts.collect::<std::collections::BTreeSet<_>>()
+                };
+                assert_eq!(chosen(by_run.json()), chosen(by_all.json()), "{target}");
+            }
+        }
+    }
+    assert!(skips > 30, "only {skips} launches skipped a driver");
+}
+
+#[test]
+fn nvidias_probe_stays_apart_from_the_program_and_ends_with_it() {
+    let sandbox = with_nvidia();
+    let script = r#"cat >program <<'END'
+            read -r children </proc/$$/task/$$/children
+            probe=$(sed -n 's/^process //p' log)
+            echo "children: [$children]"
+            cut -d ' ' -f 3 /proc/$probe/stat
+            readlink /proc/$probe/cwd
+            ls -l /proc/$probe/fd | grep -c -e held -e $(readlink /proc/$$/fd/1 | tr -dc 0-9)
+            grep -c clCreateContext log
+            kill -KILL $$
+END
+        $TOOL run name=2080 -- sh program 7>held | cat"#;
+    assert_eq!(sandbox.shell(script).lines(), ["children: []", "S", "/", "0", "0"]);
+    sandbox.assert_no_process_left();
+}
+
+#[test]
+fn a_containers_first_process_finds_no_child_to_wait_for() {
+    let mut sandbox = with_nvidia();
+    let program =
+        "import os\ntry: os.wait()\nexcept ChildProcessError: os.system('pgrep -c opencl-')";
+    let script =
+        r#"unshare --pid --fork --mount-proc $TOOL run name=2080 -- python3 -c "$PROGRAM""#;
+    assert_eq!(sandbox.set("PROGRAM", program).shell_as_root(script).quietly(), ["3"]);
+}
+
+#[test]
+fn every_other_probe_has_ended_when_the_program_starts() {
+    let sandbox = with_nvidia();
+    let mut board = of(&[platform("Board", &[device("FPGA", "accelerator", json!({}))])]);
+    board["platforms"][0]["faults"] = json!(["clGetDeviceIDs lock 0"]);
+    sandbox.add_fake("board", &board);
+    // The second target has the loader asked as well, which competes for the board.
+    for target in ["name=FPGA", "name=FPGA,position!=9:9"].repeat(10) {
+        let ran = sandbox.shell(&format!(
+            "$TOOL run {target} -- sh -c '$SHOW; for it in $(sed -n \"s/^process //p\" log); do
+                ls /proc/$it/fd 2>/dev/null; done; true'"
+        ));
+        assert_eq!(ran.quietly(), ["Board: [FPGA]"]);
+    }
+}
+
+#[test]
+fn time_spent_stopped_is_no_hang() {
+    let mut sandbox = Sandbox::new();
+    let mut cards = fake::cards(&["A"]);
+    cards["faults"] = json!(["load stall 0", "load spin 300"]);
+    sandbox.add_fake("cards", &cards);
+    // A scheduler stops the whole job, and a person may stop either process alone.
+    let script = r#"for stopped in '$command $probe' '$probe' '$command'; do
+            : >log; $TOOL run name=A -- $SHOW & command=$!
+            until_true 'grep -q process log'; probe=$(sed -n 's/^process //p' log)
+            eval kill -STOP $stopped; sleep 1.5; eval kill -CONT $stopped; wait
+        done"#;
+    let ran = sandbox.set("OPENCL_TARGET_TIMEOUT", "1").shell(script);
+    assert_eq!(ran.quietly(), ["Cards: [A]"; 3]);
+}
+
+#[test]
+fn sixty_four_ranks_on_two_cores_split_evenly_between_real_drivers() {
+    let mut sandbox = Sandbox::real(&["pocl", "rusticl"]);
+    // Each probe waits far longer than this for its share of a CPU.
+    sandbox.set("OPENCL_TARGET_TIMEOUT", "1.5");
+    let script = r#"cpus=$(taskset -pc $$ | grep -o '[0-9,-]*$' | grep -o '[0-9]*' | sed -n '1p;$p')
+        for rank in $(seq 0 63); do
+            LOCAL_RANK=$rank taskset -c $(echo $cpus | tr ' ' ,) $TOOL run index=rank -- $SHOW &
+        done | cut -d : -f 1 | sort | uniq -c | tr -s ' '"#;
+    assert_eq!(sandbox.shell(script).quietly(), [" 32 Portable Computing Language", " 32 rusticl"]);
+}
+
+#[test]
+fn at_most_sixteen_drivers_are_asked_at_once() {
+    let sandbox = Sandbox::new();
+    for number in 0..40 {
+        let mut cards = fake::cards(&[&format!("Card {number}")]);
+        cards["faults"] = json!(["load stall 200"]);
+        sandbox.add_fake(&number.to_string(), &cards);
+    }
+    assert_eq!(sandbox.shell("$TOOL run name=39 -- $SHOW").quietly(), ["Cards: [Card 39]"]);
+    let log = sandbox.take_log();
+    let before_any_answer = log.split("clIcdGetPlatformIDsKHR").next().unwrap();
+    assert!((2..=16).contains(&before_any_answer.matches("loaded").count()), "{log}");
+}
+
+#[test]
+fn the_command_may_be_replaced_during_a_launch() {
+    let sandbox = Sandbox::three_drivers();
+    let mut cards = fake::cards(&["A"]);
+    cards["faults"] = json!(["load stall 300"]);
+    sandbox.add_fake("cards", &cards);
+    // The second alternative has more drivers started after the replacement.
+    sandbox.add_fake("libnvidia-opencl", &fake::many_gpus(1));
+    let script = "cp $TOOL ${TOOL%/*}/*proxy.so .; : >log
+        ./opencl-target run 'type=custom|name=2080' -- $SHOW &
+        until_true 'grep -q process log'; cp /bin/false new; mv new opencl-target; wait $!";
+    assert_eq!(sandbox.shell(script).quietly(), ["NVIDIA CUDA: [NVIDIA GeForce RTX 2080 Ti]"]);
+}
+
+#[test]
+fn an_environments_own_driver_is_used_and_preferred() {
+    let mut sandbox = Sandbox::three_drivers();
+    sandbox.add_fake("own", &of(&[platform("Own", &[device("Newer CPU", "cpu", json!({}))])]));
+    sandbox.set("OPENCL_VENDOR_PATH", sandbox.path("vendors")).unset("OCL_ICD_VENDORS");
+    let script =
+        "mkdir -p env/bin env/etc/OpenCL/vendors; mv vendors/own.icd env/etc/OpenCL/vendors
+        cp $SHOW env/bin/show
+        $TOOL run type=cpu -- $SHOW
+        $TOOL run --all type=cpu -- env/bin/show
+        PATH=$PWD/env/bin:$PATH $TOOL run fake -- show
+        export CONDA_PREFIX=$PWD/env
+        $TOOL run type=cpu -- $SHOW
+        $TOOL run type=gpu -- $SHOW
+        $TOOL run platform=host -- $SHOW
+        OCL_ICD_VENDORS=vendors $TOOL run type=cpu -- $SHOW";
+    let (system, own) = ("Host: [CPU]", "Own: [Newer CPU]");
+    let expected = [system, own, own, own, "Cards: [A]", system, system];
+    assert_eq!(sandbox.shell(script).quietly(), expected);
+}
+
+#[test]
+fn the_drivers_of_ocl_icd_filenames_count_where_the_loader_reads_it() {
+    let mut sandbox = Sandbox::three_drivers();
+    sandbox.use_loader(&crate::support::peers::cuda_loader());
+    sandbox.set("OCL_ICD_FILENAMES", "./host.so:./cards.so");
+    let script =
+        "rm vendors/host.icd; $TOOL run position=0:0 -- $SHOW; $TOOL run --all type=gpu -- $SHOW";
+    assert_eq!(sandbox.shell(script).quietly(), ["Host: [CPU]", "Cards: [A] [B] [C]"]);
+}
