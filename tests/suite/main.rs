@@ -5,6 +5,7 @@
 mod support;
 
 mod broken_drivers;
+mod claims;
 mod context;
 mod examples;
 mod faults;
