@@ -8,6 +8,7 @@ mod broken_drivers;
 mod claims;
 mod context;
 mod examples;
+mod failed_properties;
 mod faults;
 mod gl;
 mod header;
