@@ -12,6 +12,7 @@ mod failed_properties;
 mod faults;
 mod gl;
 mod header;
+mod identify;
 mod launch;
 mod layer;
 mod list;
