@@ -10,6 +10,7 @@ mod context;
 mod examples;
 mod failed_properties;
 mod faults;
+mod finding_the_loader;
 mod gl;
 mod header;
 mod identify;
