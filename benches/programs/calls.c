@@ -23,6 +23,8 @@ static void two_in_turn(void) { serial++ % 2 ? str() : find(); }
 static void last_error(void) { opencl_target_last_error(); }
 static void error_name(void) { opencl_target_error_name(-30); }
 static void describe(void) { opencl_target_describe(device, text, 256); }
+static void identify(void) { opencl_target_identify(device, text, 256); }
+static void requirement(void) { opencl_target_find("has=compiler; $OPENCL_TARGET", NULL, NULL); }
 static void device_version(void) { opencl_target_device_version(device); }
 static void gl_context(void) { opencl_target_gl_context(target, NULL, NULL); }
 
@@ -114,7 +116,8 @@ int main(int argc, char **argv) {
     }
     COMPARE(SUBJECT(scan), SUBJECT(str), SUBJECT(env), SUBJECT(find), SUBJECT(find_by_rank),
             SUBJECT(two_in_turn), SUBJECT(find_all), SUBJECT(last_error), SUBJECT(error_name),
-            SUBJECT(describe), SUBJECT(device_version), {"gl_context, with no GL", gl_context});
+            SUBJECT(requirement), SUBJECT(describe), SUBJECT(identify),
+            SUBJECT(device_version), {"gl_context, with no GL", gl_context});
     COMPARE(SUBJECT(new_short_query), SUBJECT(new_400_byte_query), SUBJECT(new_longest_query));
     COMPARE(SUBJECT(raw_context), SUBJECT(our_context));
     context = opencl_target_context(target, NULL, NULL);

@@ -1,17 +1,16 @@
 //! `make bench`: every interface beside its peers, on this machine's drivers and on fake ones.
-//! An argument (`real`, `slow` or `sizes`) runs only that part.
+//! An argument (`real`, `slow`, `devices`, `drivers` or `claims`) runs only that part.
 
+mod claims;
+mod machine;
 mod race;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/support/mod.rs"]
 mod support;
 
-use std::path::PathBuf;
-use std::process::Command;
-
 use serde_json::json;
 
-use race::race;
+use machine::{Machine, built};
 use support::fake;
 use support::sandbox::{Ran, Sandbox};
 
@@ -24,16 +23,15 @@ fn main() {
     if wanted("slow") {
         slow_driver();
     }
-    if wanted("sizes") {
-        for count in [1, 10, 100, 1000] {
-            fake_gpus(count);
-        }
+    if wanted("devices") {
+        [1, 10, 100, 1000].into_iter().for_each(fake_gpus);
     }
-    let stripped = std::env::temp_dir().join(format!("stripped-{}", std::process::id()));
-    Ran::of(Command::new("strip").arg(built("libopencl_target.so")).arg("-o").arg(&stripped))
-        .exits(0);
-    println!("\nThe stripped library has {} bytes.", stripped.metadata().unwrap().len());
-    std::fs::remove_file(stripped).unwrap();
+    if wanted("drivers") {
+        [1, 10, 100].into_iter().for_each(fake_drivers);
+    }
+    if wanted("claims") {
+        claims::measure();
+    }
 }
 
 fn real_drivers() {
@@ -49,7 +47,10 @@ fn real_drivers() {
         if machine.start("opencl-target", &["which", plain]).output().unwrap().status.success() {
             machine.first_call(plain, &query);
             machine.later_calls(plain);
-            machine.launches(&query);
+            machine.launches(plain, &query);
+            if kind == "gpu" {
+                machine.suite(plain, &query);
+            }
         }
     }
 }
@@ -58,10 +59,11 @@ fn slow_driver() {
     let sandbox = Sandbox::real(&["pocl"]);
     let mut gpu = fake::many_gpus(1);
     gpu["faults"] = json!(["load stall 200"]);
-    sandbox.add_fake("gpu", &gpu);
-    let machine = Machine::new("PoCL beside a fake GPU driver that takes 200 ms to start", sandbox);
-    machine.launches("type=cpu");
-    machine.launches("type=gpu");
+    sandbox.add_fake("libnvidia-opencl", &gpu);
+    let machine =
+        Machine::new("PoCL beside a fake NVIDIA driver that takes 200 ms to start", sandbox);
+    machine.launches("PoCL", "type=cpu");
+    machine.launches("CUDA", "type=gpu");
 }
 
 fn fake_gpus(count: usize) {
@@ -75,7 +77,7 @@ fn fake_gpus(count: usize) {
     machine.first_call("last", &query);
     machine.later_calls("last");
     machine.commands();
-    machine.launches(&query);
+    machine.launches("last", &query);
 
     let peak = |program: &str, arguments: &[&str]| {
         let mut time = machine.sandbox.command("time");
@@ -89,111 +91,12 @@ fn fake_gpus(count: usize) {
     println!("Peak memory: {library} KiB for a query, {list} KiB for list");
 }
 
-fn built(name: &str) -> PathBuf {
-    std::path::absolute(format!("build/{name}")).unwrap()
-}
-
-struct Machine {
-    sandbox: Sandbox,
-}
-
-impl Machine {
-    fn new(title: &str, mut sandbox: Sandbox) -> Self {
-        println!("\n== {title}");
-        let cache = sandbox.path("cache");
-        sandbox.unset("FAKE_LOG").set("XDG_CACHE_HOME", cache);
-        Self { sandbox }
+fn fake_drivers(count: usize) {
+    let sandbox = Sandbox::new();
+    for number in 0..count {
+        sandbox.add_fake(&number.to_string(), &fake::cards(&[&format!("Card {number}")]));
     }
-
-    fn start(&self, program: &str, arguments: &[&str]) -> Command {
-        let mut command = self.sandbox.command(built(program));
-        command.args(arguments);
-        command
-    }
-
-    fn first_call(&self, plain: &str, query: &str) {
-        race(
-            &format!("A process that makes one call for {plain}"),
-            &[
-                ("plain C scan", &|| self.start("bench-scan", &[plain])),
-                ("plain C scan of every platform", &|| self.start("bench-scan", &["absent"])),
-                ("library, plain target", &|| self.start("bench-select", &[plain])),
-                ("library, query", &|| self.start("bench-select", &[query])),
-                ("Boost.Compute default_device", &|| self.start("bench-boost", &[])),
-            ],
-        );
-    }
-
-    fn later_calls(&self, plain: &str) {
-        let ran = Ran::of(&mut self.start("bench-calls", &[plain]));
-        print!("Later calls for {plain}\n{}", ran.exits(0).out);
-    }
-
-    fn commands(&self) {
-        let clinfo = || {
-            let mut clinfo = self.sandbox.command("clinfo");
-            clinfo.arg("-l");
-            clinfo
-        };
-        race(
-            "Commands that look afresh",
-            &[
-                ("clinfo -l", &clinfo),
-                ("list", &|| self.start("opencl-target", &["list"])),
-                ("list --json", &|| self.start("opencl-target", &["list", "--json"])),
-                ("which", &|| self.start("opencl-target", &["which"])),
-            ],
-        );
-    }
-
-    fn launches(&self, query: &str) {
-        let scan = built("bench-scan");
-        let run = || self.start("opencl-target", &["run", query, "--", scan.to_str().unwrap()]);
-        let first_run = || {
-            let cache = self.sandbox.path("empty-cache");
-            let _ = std::fs::remove_dir_all(cache.join("opencl-target"));
-            let mut run = run();
-            run.env("XDG_CACHE_HOME", cache);
-            run
-        };
-        let steered = Ran::of(&mut self.start("opencl-target", &["run", query, "--", "env", "-0"]));
-        let after_env = || {
-            let variables =
-                steered.exits(0).out.split('\0').filter_map(|pair| pair.split_once('='));
-            let mut scan = self.start("bench-scan", &[]);
-            scan.env_clear().envs(variables);
-            scan
-        };
-        let floor = || {
-            let mut scan = after_env();
-            scan.env_remove("OPENCL_LAYERS");
-            scan
-        };
-        let layer_alone = || {
-            let mut scan = self.start("bench-scan", &[]);
-            scan.env("OPENCL_LAYERS", built("libopencl_target.so"))
-                .env("OPENCL_TARGET_VISIBLE", query);
-            scan
-        };
-        // In a race of its own, since slow neighbours disturb a fast process.
-        race(
-            &format!("A program that wants {query}"),
-            &[
-                ("its driver alone", &floor),
-                ("run, repeated", &run),
-                ("after env", &after_env),
-                ("env itself, repeated", &|| self.start("opencl-target", &["env", query])),
-            ],
-        );
-        race(
-            "The same, where every driver starts",
-            &[
-                ("run, repeated", &run),
-                ("run, first", &first_run),
-                ("layer alone", &layer_alone),
-                ("plain C scan", &|| self.start("bench-scan", &["absent"])),
-                ("Boost.Compute default_device", &|| self.start("bench-boost", &[])),
-            ],
-        );
-    }
+    let machine = Machine::new(&format!("{count} fake drivers of one GPU each"), sandbox);
+    machine.commands();
+    machine.launches("fake", "name=Card 0");
 }
