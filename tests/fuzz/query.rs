@@ -7,9 +7,9 @@ use std::sync::LazyLock;
 use opencl_target::query::Inventory;
 
 static INVENTORY: LazyLock<Inventory> =
-    LazyLock::new(|| Inventory::new(common::devices(common::SAMPLE)));
+    LazyLock::new(|| common::inventory(common::SAMPLE));
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     common::check_target(text, &INVENTORY);
-    opencl_target::pin::parse(text);
+    opencl_target::filter::chosen::Chosen::parse(text);
 });
