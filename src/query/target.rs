@@ -104,10 +104,17 @@ impl<'a> Target<'a> {
         }
     }
 
-    /// Whether the loader's order of platforms decides what it selects.
-    pub fn needs_loader_order(&self) -> bool {
-        let Rule::Query(query) = &self.rule else { return true };
-        let mut terms = self.requirements.iter().chain([query]).flat_map(Query::terms);
+    /// The text that a device's version must hold, if it ends in a plain target.
+    pub fn plain_text(&self) -> Option<&[u8]> {
+        match &self.rule {
+            Rule::Plain(plain) => Some(plain.text()),
+            Rule::Query(_) => None,
+        }
+    }
+
+    pub fn uses_positions(&self) -> bool {
+        let required = self.requirements.iter().flat_map(Query::terms);
+        let mut terms = required.chain(self.judges().flat_map(|judge| &judge.alternative.terms));
         terms.any(|term| term.key.needs.contains(Fact::POSITION))
     }
 

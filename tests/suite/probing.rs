@@ -19,6 +19,8 @@ fn with_nvidia() -> Sandbox {
 #[test]
 fn a_driver_that_cannot_affect_the_choice_is_not_started() {
     let sandbox = with_nvidia();
+    let cpu = device("CPU", "cpu", json!({"version": "OpenCL 1.2 host"}));
+    sandbox.add_fake("host", &of(&[platform("Host", &[cpu])]));
     for (target, is_started) in [
         ("type=cpu", false),
         ("type=cpu | type=gpu", false),
@@ -27,6 +29,8 @@ fn a_driver_that_cannot_affect_the_choice_is_not_started() {
         ("type=gpu | type=cpu", true),
         ("type=custom | name=2080", true),
         ("name=CPU", true),
+        ("1.2 host", false),
+        ("0 CUDA", true),
         // A GPU of no known vendor might be NVIDIA's card under another driver.
         ("vendor!=nvidia", true),
     ] {
@@ -39,13 +43,16 @@ fn a_driver_that_cannot_affect_the_choice_is_not_started() {
 
 /// The library name that the real driver of this platform would have, if the command knows it.
 fn known_library(platform: &Value) -> Option<&'static str> {
-    let is_all = |vendor: &str| {
+    let is_all = |vendor: &str, version: &str| {
         let mut devices = platform["devices"].as_array().unwrap().iter();
-        devices.all(|it| it["type"] == "gpu" && it["vendor"] == vendor)
+        let has_version = |it: &Value| it["version"].as_str().unwrap().ends_with(version);
+        devices.all(|it| it["type"] == "gpu" && it["vendor"] == vendor && has_version(it))
     };
     match platform["name"].as_str().unwrap() {
-        "NVIDIA CUDA" if is_all("NVIDIA Corporation") => Some("libnvidia-opencl"),
-        name if name.ends_with("Graphics") && is_all("Intel(R) Corporation") => Some("libigdrcl"),
+        "NVIDIA CUDA" if is_all("NVIDIA Corporation", "CUDA") => Some("libnvidia-opencl"),
+        name if name.ends_with("Graphics") && is_all("Intel(R) Corporation", "NEO ") => {
+            Some("libigdrcl")
+        }
         _ => None,
     }
 }
@@ -59,7 +66,8 @@ fn skipping_drivers_never_changes_the_choice() {
         .collect();
     let (mut rng, mut skips) = (Rng::with_seed(4), 0);
     let platforms_of = |name| fake::machine(name)["platforms"].as_array().unwrap().clone();
-    let known = ["windows-rtx4060-and-37gb-apu", "rusticl-false-intel-address"].map(platforms_of);
+    let known =
+        ["windows-rtx4060-and-37gb-apu", "arc-a770-twice-and-rx580-rusticl"].map(platforms_of);
     // NVIDIA's card again, under a translating driver that gives another vendor's name.
     let again = json!({"vendor": "Microsoft", "vendor_id": 0x10de, "global_mem_bytes": 1u64 << 33});
     let stand_in = platform("OpenCLOn12", &[device("RTX 4060", "gpu", again)]);
@@ -78,6 +86,9 @@ fn skipping_drivers_never_changes_the_choice() {
             for _ in 0..rng.usize(..4) {
                 target += [",", ",", "|", ",index=1|"][rng.usize(..4)];
                 target += terms[rng.usize(..terms.len())];
+            }
+            if rng.u8(..5) == 0 {
+                target = ["CUDA", "OpenCL 3", "Mesa", "1.2", "AMD-APP"][rng.usize(..5)].into();
             }
             let by_all = sandbox.tool(&["list", "--json", &target]);
             sandbox.take_log();

@@ -14,6 +14,8 @@ pub struct KnownDriver {
     vendor_name: &'static str,
     /// `None` if it has had several.
     platform_name: Option<&'static str>,
+    /// Its devices' version, with each digit as 0.
+    version_shape: &'static [u8],
     /// The error with which it says that there is no card for it.
     pub idle_code: Code,
     /// It starts much faster while another process has it open, and does not lock its cards.
@@ -26,6 +28,7 @@ static KNOWN: [KnownDriver; 2] = [
         vendor: Vendor::Nvidia,
         vendor_name: "NVIDIA Corporation",
         platform_name: Some("NVIDIA CUDA"),
+        version_shape: b"OpenCL 0.0 CUDA",
         idle_code: Code::DEVICE_NOT_FOUND,
         is_kept_warm: true,
     },
@@ -34,6 +37,7 @@ static KNOWN: [KnownDriver; 2] = [
         vendor: Vendor::Intel,
         vendor_name: "Intel(R) Corporation",
         platform_name: None,
+        version_shape: b"OpenCL 0.0 NEO ",
         idle_code: Code::OUT_OF_HOST_MEMORY,
         is_kept_warm: false,
     },
@@ -48,6 +52,10 @@ impl KnownDriver {
     /// Whether its devices could change what one alternative selects from `inventory`: either
     /// they match, or they are the card of a match, which would then count as their duplicate.
     pub fn may_affect(&self, target: &Target, alternative: usize, inventory: &Inventory) -> bool {
+        if let Some(text) = target.plain_text() {
+            let shape = text.iter().map(|&byte| if byte.is_ascii_digit() { b'0' } else { byte });
+            return memchr::memmem::find(self.version_shape, &Vec::from_iter(shape)).is_some();
+        }
         let may_be_its_card =
             |device: &&Device| device.kind.is_gpu() && !self.vendor.rules_out(device.vendor);
         let its_own = [Kind::DiscreteGpu, Kind::IntegratedGpu].map(|kind| self.any_device(kind));

@@ -72,7 +72,7 @@ impl Prober {
         target: &Target,
         extent: Extent,
     ) -> Result<(Probed, Selection<usize>), Failure> {
-        if !target.needs_loader_order() && self.outer.is_none() && !is_limited_by_layer() {
+        if !target.uses_positions() && self.outer.is_none() && !is_limited_by_layer() {
             let (mut probed, mut selection) = (Probed::default(), None);
             for alternative in 0..target.alternatives() {
                 while let needed =
@@ -82,6 +82,7 @@ impl Prober {
                     self.ask(&needed)?;
                     probed = self.probed()?;
                     selection = target.select(&probed.whole, extent).ok();
+                    selection.take_if(|_| needs_loader_order(target, &probed.whole));
                 }
                 let is_final =
                     |it: &mut Selection<_>| it.alternative <= alternative && !it.devices.is_empty();
@@ -226,6 +227,14 @@ impl Prober {
         listings.sort_by_key(|(_, listing)| listing.platform.number);
         listings.into_iter().map(|(_, listing)| listing).collect()
     }
+}
+
+/// A plain target takes its matches in the loader's order, which matters only between platforms.
+fn needs_loader_order(target: &Target, inventory: &Inventory) -> bool {
+    let platform = |&index: &usize| inventory.devices()[index].platform.number;
+    let matches = target.plain_text().and_then(|_| target.select(inventory, Extent::All).ok());
+    matches
+        .is_some_and(|it| it.devices.windows(2).any(|two| platform(&two[0]) != platform(&two[1])))
 }
 
 fn is_kept_warm(driver: &Driver) -> bool {
