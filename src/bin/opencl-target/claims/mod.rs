@@ -5,7 +5,6 @@
 
 mod names;
 mod queue;
-mod sockets;
 
 pub use names::claimed;
 pub use queue::claim;

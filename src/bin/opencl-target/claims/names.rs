@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use opencl_target::device::Device;
 
-use super::sockets::held;
+use crate::linux::sockets::held;
 use crate::probe::Probed;
 
 pub fn claim_name(card: &str) -> String {

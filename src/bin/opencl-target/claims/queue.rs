@@ -13,7 +13,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::time::{ClockId, clock_gettime};
 
 use super::names::{card_names, claim_name};
-use super::sockets::{held, take, watch};
+use crate::linux::sockets::{held, take, watch};
 use crate::linux::{Activity, activity};
 use crate::probe::Probed;
 

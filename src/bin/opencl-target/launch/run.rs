@@ -11,7 +11,7 @@ use super::settings::{MANAGED, saved_name};
 use crate::claims::claim;
 use crate::cli::Steering;
 use crate::failure::Failure;
-use crate::linux::{Child, exec, keep_until_we_end, set_variable};
+use crate::linux::{exec, keep_until_we_end, set_variable};
 use crate::output::tell;
 
 pub fn run(steering: &Steering, verbose: bool, program: &[OsString]) -> Result<(), Failure> {
@@ -22,7 +22,7 @@ pub fn run(steering: &Steering, verbose: bool, program: &[OsString]) -> Result<(
     let proxy = proxy_file()?;
 
     // 2. For `index=free`, narrow the matches to those that we can claim.
-    let mut kept_open = Vec::new();
+    let mut claims = Vec::new();
     if let Launch { prober, probed, selection, .. } = &mut launch
         && let Some(count) = selection.to_claim
     {
@@ -35,13 +35,12 @@ pub fn run(steering: &Steering, verbose: bool, program: &[OsString]) -> Result<(
         };
         let claim = claim(probed, &selection.devices, count, before_waiting)
             .map_err(|error| Failure::System("claim a device", error))?;
-        (selection.devices, kept_open) = (claim.devices, claim.sockets);
+        (selection.devices, claims) = (claim.devices, claim.sockets);
     }
 
     // 3. Hand the claim, and the probe that keeps a driver warm, to the keeper.
     let chosen = launch.chosen(steering.presented_type)?;
-    kept_open.extend(launch.prober.keep_warm(&chosen)?.into_iter().filter_map(Child::let_stay));
-    keep_until_we_end(kept_open)
+    keep_until_we_end(claims, launch.prober.keep_warm(&chosen)?)
         .map_err(|error| Failure::System("start the process that holds the device", error))?;
 
     // 4. Become the program.

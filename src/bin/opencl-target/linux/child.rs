@@ -3,7 +3,7 @@
 //! It leads a process group, and holds one end of a pipe, its lifeline. When the other end
 //! closes, however that comes about, the kernel kills the whole group.
 
-use std::io::{self, PipeReader, PipeWriter, Read};
+use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
@@ -11,8 +11,8 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{
-    Pid, Resource, Rlimit, Signal, WaitIdOptions, getpid, kill_current_process_group, kill_process,
-    kill_process_group, setrlimit, setsid,
+    Pid, PidfdFlags, Resource, Rlimit, Signal, WaitIdOptions, getpid, kill_current_process_group,
+    kill_process, kill_process_group, pidfd_open, setrlimit, setsid,
 };
 
 use super::fork::{adopts_orphans, close_all_but, exit, fork, fork_unseen, wait};
@@ -23,6 +23,8 @@ const TIME_TO_DIE: Duration = Duration::from_secs(2);
 pub struct Child {
     /// `None` once it is no longer ours to signal.
     pid: Option<Pid>,
+    /// The process that does the work, once it has said so.
+    worker: Option<u32>,
     may_stay: bool,
     lifeline: Option<PipeWriter>,
     pub report: PipeReader,
@@ -40,6 +42,7 @@ impl Child {
         let in_child = || {
             isolate(&watched, &report_end, &output_end);
             let work_and_wait = || {
+                let _ = (&report_end).write_all(&std::process::id().to_ne_bytes());
                 work(&report_end);
                 // It may stay for long, and must not keep a disk mounted.
                 let _ = std::env::set_current_dir("/");
@@ -53,7 +56,23 @@ impl Child {
         for pipe in [&report, &output] {
             rustix::io::ioctl_fionbio(pipe, true)?;
         }
-        Ok(Self { pid: Some(pid), may_stay, lifeline: Some(lifeline), report, output })
+        Ok(Self {
+            pid: Some(pid),
+            worker: None,
+            may_stay,
+            lifeline: Some(lifeline),
+            report,
+            output,
+        })
+    }
+
+    /// The id of the process that does the work. Until there is one, `report` must not be read.
+    pub fn worker(&mut self) -> Option<u32> {
+        let mut id = [0; 4];
+        if self.worker.is_none() && self.report.read_exact(&mut id).is_ok() {
+            self.worker = Some(u32::from_ne_bytes(id));
+        }
+        self.worker
     }
 
     /// How it ended, if it has. It is not reaped, so that its id stays safe to signal.
@@ -71,13 +90,18 @@ impl Child {
         }
     }
 
-    /// Lets the grandchild live on, as no child of ours, for as long as the result stays open.
-    pub fn let_stay(mut self) -> Option<OwnedFd> {
+    /// Lets the grandchild live on, as no child of ours. Gives its lifeline, and a handle that
+    /// tells when it has ended.
+    pub(super) fn let_stay(mut self) -> (Option<OwnedFd>, Option<OwnedFd>) {
+        // It may not have been forked yet.
+        let _ = rustix::io::ioctl_fionbio(&self.report, false);
+        let worker = self.worker().and_then(|id| Pid::from_raw(id as _));
+        let handle = worker.and_then(|worker| pidfd_open(worker, PidfdFlags::empty()).ok());
         if let Some(pid) = self.pid.take().filter(|_| !adopts_orphans()) {
             let _ = kill_process(pid, Signal::KILL);
             let _ = wait(pid, WaitIdOptions::empty());
         }
-        self.lifeline.take().map(OwnedFd::from)
+        (self.lifeline.take().map(OwnedFd::from), handle)
     }
 }
 

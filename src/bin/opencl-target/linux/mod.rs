@@ -6,10 +6,11 @@ mod fork;
 mod keeper;
 mod library;
 mod process;
+pub mod sockets;
 mod status;
 
 pub use child::Child;
-pub use keeper::keep_until_we_end;
+pub use keeper::{await_ending_probes, keep_until_we_end};
 pub use library::{is_library_for_us, open_library};
 #[cfg_attr(test, expect(unused_imports))]
 pub use process::start;

@@ -20,7 +20,7 @@ const TICK: Duration = Duration::from_millis(50);
 const ANNOUNCE_AFTER: Duration = Duration::from_secs(2);
 const KEPT_OUTPUT: usize = 2048;
 
-/// Its report is its process id, then the length of its answer, then the answer. It is read by
+/// Its report is the length of its answer, then the answer. It is read by
 /// length, since a process that a driver forked may hold the pipe open.
 pub struct Probe {
     name: String,
@@ -43,7 +43,6 @@ impl Probe {
         ask: impl FnOnce() -> T,
     ) -> Result<Self, Failure> {
         let child = Child::spawn(stays, |mut report| {
-            let _ = report.write_all(&std::process::id().to_ne_bytes());
             let answer = postcard::to_stdvec(&ask()).expect("an answer is plain data");
             let _ = report.write_all(&[&answer.len().to_ne_bytes()[..], &answer].concat());
         });
@@ -52,24 +51,22 @@ impl Probe {
         Ok(Self { name, child, stays, report, output, is_open: [true; 2], charged, cpu_time })
     }
 
-    /// Waits only until the probe is under way, not for its answer.
     pub fn into_child(self) -> Child {
-        let mut report = [PollFd::new(&self.child.report, PollFlags::IN)];
-        let _ = rustix::io::retry_on_intr(|| poll(&mut report, None));
         self.child
     }
 
     /// The answer or what happened instead, once there is either.
     fn outcome<T: DeserializeOwned>(&mut self, timeout: Duration) -> Option<Result<T, String>> {
         let ending = self.child.ending();
-        self.is_open[0] = read_available(&self.child.report, &mut self.report);
+        if self.child.worker().is_some() {
+            self.is_open[0] = read_available(&self.child.report, &mut self.report);
+        }
         self.is_open[1] = read_available(&self.child.output, &mut self.output);
         self.output.drain(..self.output.len().saturating_sub(KEPT_OUTPUT));
 
-        let answer = self.report.get(4..).and_then(|rest| {
-            let (length, answer) = rest.split_first_chunk()?;
-            answer.get(..usize::from_ne_bytes(*length))
-        });
+        let length_and_rest = self.report.split_first_chunk();
+        let answer =
+            length_and_rest.and_then(|(length, it)| it.get(..usize::from_ne_bytes(*length)));
         let outcome = if let Some(answer) = answer {
             postcard::from_bytes(answer).map_err(|_| "spoiled its probe's answer".to_owned())
         } else if let Some(status) = ending {
@@ -91,9 +88,8 @@ impl Probe {
 
     /// Time in which the probe was stopped, or waiting for a CPU, is not the driver's fault.
     fn charge(&mut self, elapsed: Duration) {
-        // Until it has written its id, it has not even begun.
-        let Some(&id) = self.report.first_chunk() else { return };
-        self.charged += match activity(u32::from_ne_bytes(id)) {
+        let Some(worker) = self.child.worker() else { return };
+        self.charged += match activity(worker) {
             Activity::Stopped => Duration::ZERO,
             Activity::Asleep => elapsed,
             Activity::Runnable(total) => {

@@ -15,7 +15,7 @@ use super::limit::{is_limited_by_layer, limit, outer_choice};
 use super::loader::{LoaderFile, sort_key};
 use super::pool::{Probe, finish};
 use crate::failure::Failure;
-use crate::linux::Child;
+use crate::linux::{Child, await_ending_probes};
 use crate::probe::probed::Probed;
 use crate::probe::timeout::timeout;
 
@@ -126,6 +126,9 @@ impl Prober {
 
     /// Gives whether every one of these drivers left its probe alive.
     fn ask(&mut self, indexes: &[usize]) -> Result<bool, Failure> {
+        if indexes.iter().any(|&index| is_kept_warm(&self.drivers[index].driver)) {
+            await_ending_probes();
+        }
         let probes = indexes.iter().map(|&index| {
             let driver = &self.drivers[index].driver;
             start(driver, self.is_for_a_program && is_kept_warm(driver))
