@@ -12,15 +12,17 @@ if(NOT OPENCL_TARGET_CARGO)
   message(FATAL_ERROR "opencl_target is built with Rust, but cargo was not found")
 endif()
 
+file(STRINGS build.rs soname REGEX "^const SONAME")
+string(REGEX MATCH "libopencl_target[^\"]*" soname "${soname}")
 set(built "${CMAKE_CURRENT_BINARY_DIR}/cargo/release")
-set(shared "${CMAKE_CURRENT_BINARY_DIR}/libopencl_target.so.0")
+set(shared "${CMAKE_CURRENT_BINARY_DIR}/${soname}")
 set(static "${built}/libopencl_target.a")
-get_filename_component(loader_dir "${OpenCL_LIBRARY}" DIRECTORY)
+set(cargo_rustc "${OPENCL_TARGET_CARGO}" rustc --locked --release --lib --no-default-features
+  --target-dir "${CMAKE_CURRENT_BINARY_DIR}/cargo")
 
 add_custom_target(opencl_target_cargo
-  COMMAND "${OPENCL_TARGET_CARGO}" rustc --locked --release --lib --no-default-features
-    --crate-type cdylib,staticlib --target-dir "${CMAKE_CURRENT_BINARY_DIR}/cargo"
-    -- -L "native=${loader_dir}"
+  COMMAND ${cargo_rustc} --features c-api --crate-type staticlib
+  COMMAND ${cargo_rustc} --features c-api,layer --crate-type cdylib
   COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${built}/libopencl_target.so" "${shared}"
   BYPRODUCTS "${shared}" "${static}"
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
@@ -30,3 +32,15 @@ include(packaging/targets.cmake)
 opencl_target_import("${shared}" "${static}" "${CMAKE_CURRENT_SOURCE_DIR}/include" GLOBAL)
 add_dependencies(opencl_target::opencl_target opencl_target_cargo)
 add_dependencies(opencl_target::static opencl_target_cargo)
+
+# The library is installed with the project that uses it, where that project's programs find it.
+include(GNUInstallDirs)
+install(PROGRAMS "${shared}" DESTINATION "${CMAKE_INSTALL_LIBDIR}" OPTIONAL)
+if(NOT CMAKE_SKIP_RPATH AND NOT CMAKE_SKIP_INSTALL_RPATH)
+  file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+  # It goes through a file, since generators differ in how they pass on a dollar sign.
+  set(options "${CMAKE_CURRENT_BINARY_DIR}/rpath.txt")
+  file(WRITE "${options}" "-rpath \"$ORIGIN/${bin_to_lib}\"\n")
+  set_property(TARGET opencl_target::opencl_target
+    PROPERTY INTERFACE_LINK_OPTIONS "LINKER:@${options}")
+endif()

@@ -1,5 +1,5 @@
 PREFIX ?= /usr/local
-LIBDIR ?= $(PREFIX)/lib
+LIBDIR ?= lib
 DESTDIR ?=
 
 CARGO ?= cargo
@@ -73,6 +73,7 @@ header:
 # The unit and doc tests, then the suite, which tries the files in build/.
 test: $(PRODUCTS) build/peers/everyday
 	$(CARGO) test --locked
+	$(CARGO) run --locked --example opencl3_kernel | grep -F "[0, 1, 4, 9, 16, 25]"
 	$(CARGO) test --locked --test suite -- $(ONLY)
 
 build/peers/%: tests/fetch-peers.sh
@@ -82,7 +83,7 @@ build/peers/%: tests/fetch-peers.sh
 lint:
 	$(CARGO) fmt --check
 	rustfmt --check --edition 2024 tests/fuzz/*.rs
-	$(CARGO) clippy --locked --all-targets -- -D warnings
+	$(CARGO) clippy --locked --all-targets --test suite -- -D warnings
 	$(CARGO) clippy --locked --no-default-features -- -D warnings
 	$(CARGO) clippy --locked --no-default-features --features proxy -- -D warnings
 	RUSTDOCFLAGS=-Dwarnings $(CARGO) doc --locked --no-deps --no-default-features
@@ -93,7 +94,7 @@ lint:
 test-packages:
 	tests/packages.sh
 
-test-systems: $(PRODUCTS) build/peers/everyday
+test-systems: $(PRODUCTS) build/peers/everyday build/peers/large
 	tests/systems.sh
 
 fuzz:
@@ -105,11 +106,11 @@ build/bench-%: benches/programs/%.c benches/programs/plain_scan.h $(LIBRARY)
 build/bench-%: benches/programs/%.cpp
 	$(CXX) $(CXXFLAGS) $(WARNINGS) $< -o $@ -lOpenCL
 
-bench-programs: $(PRODUCTS) $(addprefix build/bench-,scan select calls boost)
+bench-programs: $(PRODUCTS) $(addprefix build/bench-,scan kernel select calls boost)
 
 bench: bench-programs
 	$(WITH_PROXY) $(CARGO) bench --locked --bench speed --target-dir "$(COMMAND_DIR)" \
-		--no-default-features --features command
+		--no-default-features --features command -- $(ONLY)
 
 install: $(PRODUCTS)
 	@scripts/install.sh install
@@ -119,7 +120,7 @@ uninstall:
 
 dist: $(PRODUCTS)
 	rm -rf build/$(DIST)
-	PREFIX=/$(DIST) LIBDIR=/$(DIST)/lib DESTDIR=build scripts/install.sh install
+	PREFIX=/$(DIST) LIBDIR=lib DESTDIR=build scripts/install.sh install
 	tar -C build --owner=0 --group=0 -czf build/$(DIST).tar.gz $(DIST)
 	rm -rf build/$(DIST)
 

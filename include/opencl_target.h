@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The header-only library's guard, by which programs tell that these functions are declared. */
+/* The header-only library defines this, and programs may test for it. */
 #define __OPENCL_TARGET__
 
 #ifndef CL_TARGET_OPENCL_VERSION

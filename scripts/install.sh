@@ -4,11 +4,24 @@
 set -eu
 
 action=$1
+
+# Some shells leave a ~ after PREFIX= as it is, and make does not expand it.
+expand() {
+    case $1 in
+    \~ | \~/*) printf '%s\n' "$HOME${1#\~}" ;;
+    \~*) echo "install: cannot expand $1; write the whole path" >&2 && exit 2 ;;
+    *) printf '%s\n' "$1" ;;
+    esac
+}
+PREFIX=$(expand "$PREFIX")
+LIBDIR=$(expand "$LIBDIR")
+DESTDIR=$(expand "$DESTDIR")
+case $PREFIX in /* | "") ;; *) PREFIX=$PWD/$PREFIX ;; esac
 case $LIBDIR in /*) ;; *) LIBDIR=$PREFIX/$LIBDIR ;; esac
 lib=$DESTDIR$LIBDIR
 top=$DESTDIR$PREFIX
 # The package files find the header from where they lie, so an installed tree can be moved.
-lib_to_prefix=$(realpath -m -s --relative-to="$LIBDIR" "$PREFIX")
+lib_to_prefix=$(realpath -m -s --relative-to="$LIBDIR" "$PREFIX/")
 
 # Usage: put PATH MODE COMMAND...; the command prints the file.
 put() {
@@ -38,6 +51,9 @@ done
 put "$lib/cmake/opencl_target/targets.cmake" 644 cat packaging/targets.cmake
 put "$top/include/opencl_target.h" 644 cat include/opencl_target.h
 put "$top/bin/opencl-target" 755 cat build/opencl-target
+# The command looks for it here, whatever LIBDIR is.
+proxy=libopencl_target_proxy.so
+put "$top/libexec/opencl_target/$proxy" 755 cat "build/$proxy"
 put "$top/share/man/man1/opencl-target.1" 644 build/opencl-target manual
 put "$top/share/bash-completion/completions/opencl-target" 644 build/opencl-target completions bash
 put "$top/share/zsh/site-functions/_opencl-target" 644 build/opencl-target completions zsh
@@ -48,7 +64,8 @@ if [ "$action" = install ]; then
     ln -sf "$SONAME" "$lib/libopencl_target.so"
 else
     rm -f "$lib/libopencl_target.so"
-    rmdir "$lib/cmake/opencl_target" "$top/share/doc/opencl_target" 2>/dev/null || true
+    rmdir "$lib/cmake/opencl_target" "$top/share/doc/opencl_target" "$top/libexec/opencl_target" \
+        2>/dev/null || true
 fi
 if [ -z "$DESTDIR" ] && [ "$(id -u)" = 0 ]; then
     PATH=$PATH:/sbin ldconfig || echo "run ldconfig, so that programs find $SONAME" >&2

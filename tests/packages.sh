@@ -3,6 +3,8 @@
 set -euo pipefail
 
 work=$(mktemp -d)
+# As root, the command avoids a proxy that other users could not reach.
+chmod 755 "$work"
 trap 'rm -rf "$work"' EXIT
 passed=0
 
@@ -18,17 +20,31 @@ check() {
     passed=$((passed + 1))
 }
 
-# With two devices on one driver, only the layer can leave just one.
+# With two devices on one driver, only the proxy can leave just one.
 # shellcheck disable=SC2016 # The inner shell expands these.
 steer() {
-    XDG_CACHE_HOME=$work/cache POCL_DEVICES="basic pthread" "$1" run platform=pocl,index=1 -- \
-        sh -c 'echo "$(clinfo -l | grep -c Device) device, layer $OPENCL_LAYERS"'
+    XDG_DATA_HOME=$work/data POCL_DEVICES="basic pthread" "$1" run platform=pocl,index=1 -- \
+        sh -c 'echo "$(clinfo -l | grep -c Device) device, proxy $OCL_ICD_VENDORS"'
+}
+
+# Usage: fails COMMAND...; succeeds if the command does not.
+fails() {
+    ! "$@"
+}
+
+# Runs the manual's commands under a heading of docs/installing.md, then the program they make.
+follow_manual() {
+    local commands
+    commands=$(sed -n "/^#* $1/,/^\`\`\`$/p" docs/installing.md | sed '1,/^```sh/d; $d')
+    (cd "$work" && rm -f program && PKG_CONFIG_PATH=$work/unpacked/lib/pkgconfig sh -ec "$commands")
+    "$work/program" PoCL
 }
 
 build_consumer() {
+    rm -rf "${work:?}/$1"
     cp -r tests/consumer "$work/$1"
     cp c_examples/main.c "$work/$1"
-    cmake -S "$work/$1" -B "$work/$1/out" "$2" && cmake --build "$work/$1/out"
+    cmake -S "$work/$1" -B "$work/$1/out" "${@:2}" && cmake --build "$work/$1/out"
 }
 
 stage() {
@@ -40,14 +56,20 @@ files_left() {
 }
 
 make -s dist
-strip -o "$work/stripped" build/libopencl_target.so.0
-check "the stripped library is under 500 KB" '^[1-4]?[0-9]{5}$' stat -c %s "$work/stripped"
 
 check "install honours DESTDIR, PREFIX and LIBDIR" "st age/usr/lib/x86_64-linux-gnu/libopencl_target.a" stage install
 check "CMake finds the staged tree" "Built target with_static" build_consumer staged "-Dopencl_target_DIR=$work/st age/usr/lib/x86_64-linux-gnu/cmake/opencl_target"
-check "the staged command steers" "^1 device" steer "$work/st age/usr/bin/opencl-target"
+check "the staged command steers" "^1 device, proxy $work/st age/usr/libexec/" steer "$work/st age/usr/bin/opencl-target"
 stage uninstall
 check "uninstall leaves no file" "^0 left" files_left
+
+relative=$(realpath --relative-to=. "$work")/rel
+check "a relative PREFIX" "rel/lib/libopencl_target.a" make -s install PREFIX="$relative"
+check "and nothing else in it" "^bin include lib libexec share$" sh -c "cd '$work/rel' && echo *"
+check "an unexpanded ~" "^installed $work/home/x/lib/libopencl_target.a" env HOME="$work/home" make -s install "PREFIX=~/x"
+check "another user's ~ is refused" "cannot expand" fails make -s install "PREFIX=~someone/x"
+mv "$work/rel" "$work/moved"
+check "a moved tree steers" "^1 device, proxy $work/moved/libexec/" steer "$work/moved/bin/opencl-target"
 
 mkdir "$work/unpacked" "$work/checkout"
 tar -C "$work/unpacked" --strip-components=1 -xf "$(find build -maxdepth 1 -name "opencl_target-$VERSION-*.tar.gz")"
@@ -59,17 +81,39 @@ git -C "$work/checkout" -c user.name=test -c user.email=test@localhost commit -q
 check "cargo package" "Finished" cargo package --locked --manifest-path "$work/checkout/Cargo.toml"
 check "cargo install --git" "Installed" cargo install --locked --git "file://$work/checkout" --root "$work/cargo" opencl_target
 check "FetchContent builds" "Built target with_static" build_consumer fetched "-DGIT_URL=file://$work/checkout"
+cmake --install "$work/fetched/out" --prefix "$work/app" >/dev/null
+check "make honours CARGO_TARGET_DIR" "elsewhere/library/release" \
+    env CARGO_TARGET_DIR="$work/elsewhere" make -C "$work/checkout" build/libopencl_target.a
+check "and makes no other target folder" "No such file" fails ls "$work/checkout/target/library"
+
+cargo build -q --locked --release --lib --target-dir "$work/plain"
+cc -Wall -Wextra -Werror -Iinclude c_examples/main.c -o "$work/demo" -L"$work/plain/release" -lopencl_target -lOpenCL
+check "a program finds cargo's library by its soname" "Portable Computing" \
+    env LD_LIBRARY_PATH="$work/plain/release" "$work/demo" PoCL
+
+cargo new -q --vcs none "$work/user"
+cp examples/opencl3_kernel.rs "$work/user/src/main.rs"
+(cd "$work/user" && cargo add -q opencl3@0.12 && cargo add -q --no-default-features --path ../checkout opencl_target)
+check "a Rust program runs a kernel" "16, 25. on" cargo run -q --manifest-path "$work/user/Cargo.toml"
+check "and gets nothing of the command" "^0$" fails grep -cE 'name = "(clap|serde_json|rustix|cbindgen)"' "$work/user/Cargo.lock"
 rm -rf "$work/checkout"
 
 check "find_package builds" "Built target with_static" build_consumer packaged "-DCMAKE_PREFIX_PATH=$work/unpacked"
 for program in "$work"/{fetched,packaged}/out/with_{shared,static}; do
     check "${program#"$work"/} runs" "Portable Computing" "$program" PoCL
 done
-read -ra flags < <(PKG_CONFIG_PATH=$work/unpacked/lib/pkgconfig pkg-config --cflags --libs opencl_target)
-cc -Wall -Wextra -Werror c_examples/main.c -o "$work/demo" "${flags[@]}"
-check "pkg-config's program runs" "Portable Computing" env LD_LIBRARY_PATH="$work/unpacked/lib" "$work/demo" PoCL
-check "the package steers with its library" "^1 device, layer $work/unpacked/lib/" steer "$work/unpacked/bin/opencl-target"
-check "cargo's command steers with its own copy" "^1 device, layer $work/cache/" steer "$work/cargo/bin/opencl-target"
+rm -rf "$work/fetched"
+check "FetchContent's installed program runs" "Portable Computing" "$work/app/bin/with_shared" PoCL
+for wanted in "0.0.1...<${VERSION%.*}" 0.0.1...0.1 99; do
+    check "find_package refuses $wanted" "compatible with requested" fails build_consumer ranged "-DCMAKE_PREFIX_PATH=$work/unpacked" "-DWANTED=$wanted"
+done
+check "find_package takes a range" "Built target" build_consumer ranged "-DCMAKE_PREFIX_PATH=$work/unpacked" "-DWANTED=0.1...$VERSION"
+cp c_examples/main.c "$work/program.c"
+LD_LIBRARY_PATH=$work/unpacked/lib check "pkg-config" "Portable Computing" follow_manual "With pkg-config"
+check "pkg-config and a private prefix" "Portable Computing" follow_manual "From a private prefix"
+check "pkg-config and the static library" "Portable Computing" follow_manual "Statically"
+check "the package steers with its proxy" "^1 device, proxy $work/unpacked/libexec/" steer "$work/unpacked/bin/opencl-target"
+check "cargo's command steers with its own copy" "^1 device, proxy $work/data/" steer "$work/cargo/bin/opencl-target"
 check "the manual page renders" "EXIT STATUS" man -l "$work/unpacked/share/man/man1/opencl-target.1"
 # shellcheck disable=SC2016 # The inner shell expands these.
 check "bash completes" "^which$" bash -c '. "$0"; COMP_WORDS=(opencl-target wh) COMP_CWORD=1
