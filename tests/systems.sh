@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Builds for other systems and the oldest supported Rust, and runs what can be run here: Windows
-# under Wine, and aarch64 Linux under qemu-user. For x86-64 Debian, with micromamba on PATH to
+# Runs the tests that need large packages. Then builds for other systems and the oldest supported
+# Rust, and runs what can be run here: musl, Windows under Wine, and aarch64 under qemu-user.
+# For x86-64 Debian, with micromamba on PATH to
 # fetch the compilers from conda-forge.
 set -euo pipefail
 
@@ -20,6 +21,11 @@ cargo_from() {
 
 fetch_rust() {
     [ -x "$work/$1/bin/cargo" ] || micromamba create -q -y -p "$work/$1" -c conda-forge "${@:2}"
+}
+
+large_tests() {
+    cargo test --locked --test suite -- --ignored
+    build/peers/actionlint/bin/actionlint
 }
 
 oldest_rust() {
@@ -51,9 +57,8 @@ aarch64() {
     local built=$work/cross-target/$arm/release
     mkdir -p "$work/arm-link"
     cp -L "$work/arm/usr/lib/aarch64-linux-gnu/libOpenCL.so" "$work/arm-link"
-    CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc RUSTFLAGS="-L $work/arm-link" \
+    CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
         cargo_from cross build --release --target $arm
-    ln -sf libopencl_target.so "$built/libopencl_target.so.0"
 
     local cc=(aarch64-linux-gnu-gcc -idirafter "$work/include" -L"$work/arm-link")
     local qemu=(qemu-aarch64 -L "$work/arm")
@@ -61,6 +66,26 @@ aarch64() {
         cargo test --locked --test suite -- "${portable_tests[@]}" original::a_driver_that context::a_
     "${cc[@]}" -Wall -Wextra -Werror -Iinclude c_examples/main.c -o "$built/demo" -L"$built" -lopencl_target -lOpenCL
     "${qemu[@]}" -E LD_LIBRARY_PATH="$built" -E OCL_ICD_VENDORS="$work/arm/etc/OpenCL/vendors/" "$built/demo" PoCL | grep aarch64
+}
+
+# Under musl, the standard library knows the arguments only if Rust's own `main` ran.
+musl() {
+    local target=x86_64-unknown-linux-musl
+    local built=$work/cross-target/$target/release
+    # Debian has no libgcc_s for musl. Its static unwinder lacks only one glibc function.
+    mkdir -p "$work/musl"
+    echo 'int _dl_find_object(void) { return -1; }' | musl-gcc -c -fPIC -x c - -o "$work/musl/glibc.o"
+    echo "INPUT($work/musl/glibc.o $(gcc -print-file-name=libgcc_eh.a))" >"$work/musl/libgcc_s.so"
+    local build=(cargo_from cross rustc --release --target "$target" -Zbuild-std --no-default-features)
+    (
+        export RUSTC_BOOTSTRAP=1 CARGO_TARGET_X86_64_UNKNOWN_LINUX_MUSL_LINKER=musl-gcc
+        export RUSTFLAGS="-Ctarget-feature=-crt-static -L $work/musl"
+        "${build[@]}" --lib --features proxy --crate-type cdylib
+        cp "$built/libopencl_target.so" "$built/libopencl_target_proxy.so"
+        OPENCL_TARGET_BUILT_PROXY=$built/libopencl_target_proxy.so "${build[@]}" --bin opencl-target --features command
+    )
+    TEST_COMMAND=$built/opencl-target TEST_DRIVER_CC="musl-gcc -idirafter $work/include" \
+        cargo test --locked --test suite -- which:: launch::arguments launch::verbose launch::a_bad_use
 }
 
 wine_tests() {
@@ -72,8 +97,9 @@ wine_tests() {
         grep -oE '^cl[A-Za-z0-9]+\(' /usr/include/CL/cl.h | tr -d '('
     } >"$work/windows/OpenCL.def"
     x86_64-w64-mingw32-dlltool -d "$work/windows/OpenCL.def" -l "$work/windows/libOpenCL.a"
-    # conda-forge has no standard library for this target, so it is built from source.
-    RUSTC_BOOTSTRAP=1 RUSTFLAGS="-L $work/windows" cargo_from cross build --release --target $windows -Zbuild-std
+    # conda-forge has no standard library for this target, so it is built from source. Only the C
+    # programs get the import library.
+    RUSTC_BOOTSTRAP=1 cargo_from cross build --release --target $windows -Zbuild-std
     "${cc[@]}" -Wall -Wextra -Werror -shared tests/windows/bcryptprimitives.c -o "$built/bcryptprimitives.dll"
     "${cc[@]}" -Wall -Wextra -Werror -Iinclude c_examples/main.c -o "$built/demo.exe" -L"$built" -lopencl_target -lOpenCL
 
@@ -85,9 +111,11 @@ wine_tests() {
     wineserver -p
     trap 'wineserver -k' EXIT
     wineboot -i >/dev/null 2>&1
+    # Wine hands a C program only the ASCII of its arguments, so one test is left out.
     TEST_CC="${cc[*]}" TEST_LIBRARY_DIR=$built TEST_COMMAND=$built/opencl-target.exe \
         TEST_RUNNER="env WINEPREFIX=$WINEPREFIX WINEDEBUG=-all WINEPATH=$built ${wine[*]}" \
-        cargo test --locked --test suite -- "${portable_tests[@]}" which:: list::json list::on_every
+        cargo test --locked --test suite -- "${portable_tests[@]}" which:: list::json list::on_every \
+        --skip a_slip_of_the_keyboard
     "${wine[@]}" "$built/demo.exe" PoCL | grep "Portable Computing"
     "${wine[@]}" "$built/opencl-target.exe" list | grep type=cpu
     local status=0
@@ -101,9 +129,11 @@ fetch_rust cross rust=1.94.0 rust-src=1.94.0 "${libraries[@]/%/=1.94.0}"
 mkdir -p "$work/include"
 ln -sfn /usr/include/CL "$work/include/CL"
 
-for part in ${PARTS:-oldest_rust type_checks aarch64 wine_tests}; do
+for part in ${PARTS:-large_tests oldest_rust type_checks musl aarch64 wine_tests}; do
     echo "== $part"
     case $part in
+    large_tests) large_tests ;;
+    musl) musl ;;
     oldest_rust) oldest_rust ;;
     type_checks) type_checks ;;
     aarch64) aarch64 ;;

@@ -33,7 +33,10 @@ pub fn inventory(bytes: &[u8]) -> Inventory {
         let platform = Platform { number, ..Platform::read(&script) };
         Listing { devices: vec![Device::read(&script, &platform)], platform }
     };
-    Inventory::new((0..8).take_while(|_| !script.0.get().is_empty()).map(read).collect(), Vec::new())
+    Inventory::new(
+        (0..8).take_while(|_| !script.0.get().is_empty()).map(read).collect(),
+        Vec::new(),
+    )
 }
 
 /// Two platforms' answers, in the order in which they are asked for.

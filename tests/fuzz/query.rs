@@ -6,8 +6,7 @@ use std::sync::LazyLock;
 
 use opencl_target::query::Inventory;
 
-static INVENTORY: LazyLock<Inventory> =
-    LazyLock::new(|| common::inventory(common::SAMPLE));
+static INVENTORY: LazyLock<Inventory> = LazyLock::new(|| common::inventory(common::SAMPLE));
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     common::check_target(text, &INVENTORY);

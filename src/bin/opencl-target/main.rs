@@ -7,7 +7,9 @@ mod cli;
 mod failure;
 mod manual;
 mod output;
+mod probe;
 mod show;
+mod system;
 
 #[cfg(target_os = "linux")]
 mod claims;
@@ -18,14 +20,11 @@ mod launch;
 mod linux;
 #[cfg(not(target_os = "linux"))]
 mod other_systems;
-mod probe;
 
 use std::ffi::OsString;
 
 use cli::{Action, Cli};
 use failure::Failure;
-#[cfg(not(target_os = "linux"))]
-use other_systems::{claims, launch};
 
 #[cfg(any(not(target_os = "linux"), test))]
 fn main() {
@@ -48,7 +47,7 @@ fn exit_status(arguments: Vec<OsString>) -> i32 {
         Err(error) => {
             let _ = error.print();
             if let Some(shell) = cli::shell_of_bad_env(&arguments) {
-                launch::fail_env(shell);
+                system::fail_env(shell);
             }
             return error.exit_code();
         }
@@ -66,8 +65,8 @@ fn act(action: Action) -> Result<(), Failure> {
     match action {
         Action::List { target, json } => show::list(target.as_deref(), json),
         Action::Which { target, json } => show::which(target, json),
-        Action::Run { steering, verbose, program } => launch::run(&steering, verbose, &program),
-        Action::Env { steering, undo, shell } => launch::env((!undo).then_some(steering), shell),
+        Action::Run { steering, verbose, program } => system::run(&steering, verbose, &program),
+        Action::Env { steering, undo, shell } => system::env((!undo).then_some(steering), shell),
         Action::Manual => output::print(&manual::page()),
         Action::Completions { shell } => output::print(&manual::completions(shell)),
         #[cfg(not(target_os = "linux"))]

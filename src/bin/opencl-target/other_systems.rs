@@ -9,8 +9,10 @@ use opencl_target::device::{Listing, Problem, Severity};
 use opencl_target::opencl::Loader;
 use opencl_target::query::Inventory;
 
+use crate::cli::{Shell, Steering};
 use crate::failure::Failure;
-use crate::probe::{Probed, hung, timeout};
+use crate::probe::Probed;
+use crate::probe::timeout::{hung, timeout};
 
 /// Comes before the answer, since drivers may print.
 const ANSWER_MARK: &[u8] = b"opencl-target answer\0";
@@ -73,32 +75,25 @@ pub fn report_to_parent() -> Result<(), Failure> {
     Ok(())
 }
 
-pub mod claims {
-    pub fn claimed(probed: &crate::probe::Probed) -> Vec<bool> {
-        vec![false; probed.inventory().devices().len()]
-    }
+pub fn claimed(probed: &Probed) -> Vec<bool> {
+    vec![false; probed.inventory().devices().len()]
 }
 
-pub mod launch {
-    use crate::cli::{Shell, Steering};
-    use crate::failure::Failure;
-
-    pub fn run(_: &Steering, _: bool, _: &[std::ffi::OsString]) -> Result<(), Failure> {
-        Err(Failure::Trouble(
-            "run and env work only on Linux: this system's OpenCL loader cannot be held to one \
+pub fn run(_: &Steering, _: bool, _: &[std::ffi::OsString]) -> Result<(), Failure> {
+    Err(Failure::Trouble(
+        "run and env work only on Linux: this system's OpenCL loader cannot be held to one \
              driver. Programs that use the library obey OPENCL_TARGET."
-                .into(),
-        ))
-    }
+            .into(),
+    ))
+}
 
-    pub fn env(_: Option<Steering>, shell: Shell) -> Result<(), Failure> {
-        fail_env(shell);
-        run(&Steering::default(), false, &[])
-    }
+pub fn env(_: Option<Steering>, shell: Shell) -> Result<(), Failure> {
+    fail_env(shell);
+    run(&Steering::default(), false, &[])
+}
 
-    pub fn fail_env(_: Shell) {
-        if !std::io::IsTerminal::is_terminal(&std::io::stdout()) {
-            let _ = crate::output::print(b"false;\n");
-        }
+pub fn fail_env(_: Shell) {
+    if !std::io::IsTerminal::is_terminal(&std::io::stdout()) {
+        let _ = crate::output::print(b"false;\n");
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
+use opencl_target::device::{Problem, Severity};
 use opencl_target::query::{Inventory, Selection};
 
 use crate::failure::Failure;
@@ -41,8 +42,10 @@ pub fn warn_of_problems(inventory: &Inventory, selection: &Selection<usize>) {
     for failure in &selection.failures {
         tell(format_args!("warning: {failure}"));
     }
+    let may_be_the_cause =
+        |it: &&Problem| matches!(it.severity, Severity::Idle | Severity::Leftover);
     if selection.alternative > 0 && !selection.devices.is_empty() {
-        for problem in inventory.problems().iter().filter(|problem| !problem.is_failure()) {
+        for problem in inventory.problems().iter().filter(may_be_the_cause) {
             tell(format_args!("took a later alternative; note that {problem}"));
         }
     }

@@ -9,7 +9,8 @@ use opencl_target::query::{Dialect, Extent, Selection, TARGET_VARIABLE, Target};
 use crate::cli::Steering;
 use crate::failure::Failure;
 use crate::output::warn_of_problems;
-use crate::probe::{Probed, Prober};
+use crate::probe::Probed;
+use crate::probe::drivers::Prober;
 
 pub struct Launch {
     pub prober: Prober,

@@ -16,7 +16,7 @@ use crate::cli::{Shell, Steering};
 use crate::failure::Failure;
 use crate::linux::set_variable;
 use crate::output::print;
-use crate::probe::PROXY_STEM;
+use crate::probe::drivers::PROXY_STEM;
 
 /// A saved value is this and the value, or else [`WAS_UNSET`].
 const WAS_SET: &str = "set:";

@@ -14,7 +14,7 @@ use xxhash_rust::xxh64::xxh64;
 
 use crate::failure::Failure;
 use crate::linux::{is_library_for_us, without_signals};
-use crate::probe::PROXY_STEM;
+use crate::probe::drivers::PROXY_STEM;
 
 /// Empty in a debug build.
 const CARRIED: &[u8] = include_bytes!(env!("CARRIED_PROXY"));

@@ -23,9 +23,8 @@ pub fn run(steering: &Steering, verbose: bool, program: &[OsString]) -> Result<(
 
     // 2. For `index=free`, narrow the matches to those that we can claim.
     let mut claims = Vec::new();
-    if let Launch { prober, probed, selection, .. } = &mut launch
-        && let Some(count) = selection.to_claim
-    {
+    let Launch { prober, probed, selection, .. } = &mut launch;
+    if let Some(count) = selection.to_claim {
         let before_waiting = || {
             tell(match count {
                 1 => "waiting for a free device".into(),

@@ -11,7 +11,7 @@ use opencl_target::query::{TARGET_VARIABLE, VISIBLE_VARIABLE};
 use super::choose::Launch;
 use crate::cli::DeviceType;
 use crate::failure::Failure;
-use crate::probe::{
+use crate::probe::drivers::{
     FILENAMES_VARIABLE, SORT_VARIABLE, VENDORS_VARIABLE, is_limited_by_layer, outer_choice,
 };
 

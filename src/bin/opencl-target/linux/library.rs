@@ -1,6 +1,6 @@
 //! Shared libraries.
 
-use std::ffi::{CStr, OsStr, c_char, c_void};
+use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
 use std::fs::File;
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
@@ -8,6 +8,12 @@ use std::path::{Path, PathBuf};
 
 use libloading::Library;
 use libloading::os::unix;
+
+// musl has these too, but the libc crate declares them only for glibc.
+const RTLD_DI_LINKMAP: c_int = 2;
+unsafe extern "C" {
+    fn dlinfo(handle: *mut c_void, request: c_int, answer: *mut c_void) -> c_int;
+}
 
 /// Opens a library as a loader would, and gives the file that was found for `name`.
 pub fn open_library(name: &OsStr) -> Result<(Library, PathBuf), libloading::Error> {
@@ -22,7 +28,7 @@ pub fn open_library(name: &OsStr) -> Result<(Library, PathBuf), libloading::Erro
     unsafe {
         let handle = unix::Library::open(Some(name), libc::RTLD_LAZY)?.into_raw();
         let mut map = std::ptr::null::<LinkMap>();
-        libc::dlinfo(handle, libc::RTLD_DI_LINKMAP, (&raw mut map).cast::<c_void>());
+        dlinfo(handle, RTLD_DI_LINKMAP, (&raw mut map).cast::<c_void>());
         let path =
             map.as_ref().map_or(name, |it| OsStr::from_bytes(CStr::from_ptr(it.path).to_bytes()));
         // The program may change its folder before it loads the driver.

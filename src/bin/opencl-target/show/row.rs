@@ -3,8 +3,8 @@
 use opencl_target::device::Device;
 
 use super::labels::labels;
-use crate::claims::claimed;
 use crate::probe::Probed;
+use crate::system::claimed;
 
 pub struct Row<'a> {
     pub device: &'a Device,

@@ -75,10 +75,13 @@ impl Prober {
         if !target.uses_positions() && self.outer.is_none() && !is_limited_by_layer() {
             let (mut probed, mut selection) = (Probed::default(), None);
             for alternative in 0..target.alternatives() {
-                while let needed =
-                    self.unasked(|known| known.may_affect(target, alternative, &probed.whole))
-                    && !needed.is_empty()
-                {
+                // An answer may show that a further driver is needed.
+                loop {
+                    let needed =
+                        self.unasked(|it| it.may_affect(target, alternative, &probed.whole));
+                    if needed.is_empty() {
+                        break;
+                    }
                     self.ask(&needed)?;
                     probed = self.probed()?;
                     selection = target.select(&probed.whole, extent).ok();
