@@ -53,6 +53,10 @@ pub fn no_such_operator(key: &str, symbol: &str, value: &str, known: &str) -> St
 /// What is wrong with a value that is not in quotes. Such text would match nothing, so with `!=`
 /// it would select the very device that was to be excluded.
 pub fn slip(key: &str, symbol: &str, value: &str) -> Option<String> {
+    let is_number = || value.bytes().all(|byte| byte.is_ascii_digit());
+    if memchr::memchr3(b'#', b'?', b'*', value.as_bytes()).is_none() && !is_number() {
+        return None;
+    }
     let or_quote = "or put the value in quotes to look for this very text";
     let fix = |value: &str| format!("write {key}{symbol}{}, {or_quote}", brief(value.trim()));
     let has_wildcard =
@@ -66,7 +70,7 @@ pub fn slip(key: &str, symbol: &str, value: &str) -> Option<String> {
         Some(format!(
             "the one wildcard is *, and only at the end; write a term for each part, {or_quote}"
         ))
-    } else if key == "platform" && value.bytes().all(|byte| byte.is_ascii_digit()) {
+    } else if key == "platform" && is_number() {
         let number = brief(value);
         Some(format!(
             "platform takes text in its name; for a number write position{symbol}{number}:0, \

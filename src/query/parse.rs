@@ -14,15 +14,20 @@ const INDEX: &str = "index";
 const COUNT: &str = "count";
 const SEPARATORS: [char; 3] = [',', '|', ';'];
 const OPERATOR_CHARACTERS: [char; 4] = ['=', '<', '>', '!'];
-/// Any quote of a family closes any other, since editors pair them in many ways.
-const QUOTES: [&str; 4] = ["\"", "'‘’‚‛‹›", "“”„‟«»\"", "`´"];
 
 pub fn is_blank(character: char) -> bool {
     character.is_whitespace() || character == '\u{feff}'
 }
 
+/// The quotes that close `quote`, if it is one. Editors pair them in many ways.
 fn closers(quote: char) -> Option<&'static str> {
-    QUOTES.into_iter().find(|family| family.contains(quote))
+    match quote {
+        '"' => Some("\""),
+        '\'' | '‘' | '’' | '‚' | '‛' | '‹' | '›' => Some("'‘’‚‛‹›"),
+        '“' | '”' | '„' | '‟' | '«' | '»' => Some("“”„‟«»\""),
+        '`' | '´' => Some("`´"),
+        _ => None,
+    }
 }
 
 pub struct Parser<'a> {
@@ -146,7 +151,7 @@ impl<'a> Parser<'a> {
             }
             return Ok((value, true));
         }
-        let is_stray = |next| "=<>".contains(next) || closers(next).is_some();
+        let is_stray = |next| matches!(next, '=' | '<' | '>') || closers(next).is_some();
         let value = self.until(|next| SEPARATORS.contains(&next) || is_stray(next));
         let stray = self.until(|next| !is_stray(next));
         match stray.text.chars().next() {
