@@ -163,3 +163,27 @@ fn only_run_can_claim() {
     sandbox.set("OPENCL_LAYERS", LIBRARY).set("OPENCL_TARGET_VISIBLE", "index=free");
     assert_eq!(sandbox.shell("$SHOW").complains(advice).lines(), ["platforms: error -1001"]);
 }
+
+#[test]
+fn a_claim_ends_with_its_program_on_a_kernel_without_process_handles() {
+    let script = r#"old_kernel='strace -qq -o calls -e trace=pidfd_open -e inject=pidfd_open:error=ENOSYS'
+        $old_kernel $TOOL run name=G0,index=free -- sh -c 'sleep 0.2; $TOOL list | grep -c claimed'
+        grep -c INJECTED calls; timeout 10 $TOOL run name=G0,index=free -- $SHOW"#;
+    assert_eq!(with_cards(1).shell(script).lines(), ["1", "1", "Cards: [G0]"]);
+}
+
+#[test]
+fn slices_of_one_card_are_claimed_apart() {
+    let mut slices = own_cards(2);
+    slices[1]["pci"] = slices[0]["pci"].clone();
+    let sandbox = Sandbox::new();
+    // Each job can see only its own slice, as under a scheduler.
+    for (slice, name) in slices.iter_mut().zip(["first", "second"]) {
+        slice["name"] = json!("A100 MIG 1g.5gb");
+        sandbox.add_fake(name, &of(&[platform(name, std::slice::from_ref(slice))]));
+    }
+    let script = "OCL_ICD_VENDORS=vendors/first.icd hold a index=free
+        OCL_ICD_VENDORS=vendors/second.icd timeout 10 $TOOL run index=free -- $SHOW";
+    let ran = sandbox.shell(&[HOLD, script].concat());
+    assert_eq!(ran.lines(), ["first: [A100 MIG 1g.5gb]", "second: [A100 MIG 1g.5gb]"]);
+}

@@ -83,7 +83,7 @@ fn where_no_driver_names_a_device_those_that_share_are_tried_in_order() {
 }
 
 #[test]
-fn the_layer_hides_devices_from_the_gl_query() {
+fn the_layer_and_the_proxy_hide_devices_from_the_gl_query() {
     let gpu = |name, role: &str| {
         device(name, "gpu", json!({"extensions": "cl_khr_gl_sharing", role: true}))
     };
@@ -102,6 +102,10 @@ fn the_layer_hides_devices_from_the_gl_query() {
             &["count-gl-devices", "gl-context "],
         );
         assert_eq!(ran.lines()[1..], [expected, "0:0"]);
+        let launch =
+            format!("$TOOL run --all {visible} -- $GL gl egl count-gl-devices '' gl-context ''");
+        sandbox.unset("OPENCL_TARGET_VISIBLE").set("GL", crate::support::toolchain::program(PROBE));
+        assert_eq!(sandbox.shell(&launch).lines()[1..], [expected, "0:0"]);
     }
 }
 

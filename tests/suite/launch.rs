@@ -229,3 +229,10 @@ fn a_layer_that_was_set_up_by_hand_limits_the_choice() {
     assert_eq!(sandbox.shell("$TOOL run position=0:1 -- $SHOW").quietly(), ["Cards: [C]"]);
     sandbox.shell("$TOOL run name=A -- $SHOW").exits(1).complains("OPENCL_TARGET_VISIBLE limits");
 }
+
+#[test]
+fn an_address_that_several_cards_may_have_is_refused() {
+    let ran =
+        Sandbox::named("mi300a-four-pci-domains").shell("$TOOL run pci!=0002:02:00.0 -- $SHOW");
+    assert_eq!(ran.exits(2).complains("use index=N").out, "");
+}

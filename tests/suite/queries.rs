@@ -337,5 +337,4 @@ fn cards_that_only_a_missing_domain_tells_apart_need_an_index() {
     let sandbox = Sandbox::named("mi300a-four-pci-domains");
     let ran = sandbox.probe(&["find pci=0001:02:00.0", "error", "find pci!=03:00.0"]);
     ran.prints("CL_INVALID_VALUE none\n").prints("use index=N]\n0:0");
-    sandbox.shell("$TOOL run pci!=0002:02:00.0 -- $SHOW").exits(2).complains("use index=N");
 }
