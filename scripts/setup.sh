@@ -13,15 +13,15 @@ add() {
 
 suite="g++ opencl-clhpp-headers libboost-dev mesa-opencl-icd oclgrind clinfo clpeak valgrind
     openmpi-bin python3-pyopencl python3-pip xvfb xauth libegl-dev libgl-dev libx11-dev
-    libegl-mesa0 libglx-mesa0 libgl1-mesa-dri fish tcsh parallel strace procps"
+    libegl-mesa0 libglx-mesa0 libgl1-mesa-dri fish tcsh parallel strace procps sudo"
 for goal in "$@"; do
     case $goal in
     test) add "$suite" ;;
     lint) add "shellcheck python3-flake8 python3-mypy" ;;
     bench | bench-programs) add "g++ libboost-dev clinfo time" ;;
     test-packages) add "cmake pkg-config git clinfo man-db" ;;
-    test-systems) add "wine wine64 gcc-mingw-w64-x86-64 qemu-user gcc-aarch64-linux-gnu
-        libc6-dev-arm64-cross" ;;
+    test-systems) add "$suite wine wine64 gcc-mingw-w64-x86-64 qemu-user gcc-aarch64-linux-gnu
+        libc6-dev-arm64-cross musl-tools unzip slurmctld slurmd slurm-client munge" ;;
     fuzz) add "g++" ;;
     esac
 done

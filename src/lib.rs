@@ -37,6 +37,11 @@ mod guard;
 mod process_lock;
 mod select;
 
+/// Makes the manual's Rust example a doc test.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rust-and-python.md")]
+struct Manual;
+
 // These are public only for the command and the tests, and may change in any release.
 #[doc(hidden)]
 pub mod device;

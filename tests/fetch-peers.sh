@@ -31,7 +31,12 @@ large)
     wheel pyopencl-with-pocl $pyopencl pocl-binary-distribution==3.0
     wheel opencv opencv-python-headless==5.1.0.95
     # Only for Intel's build of Khronos's loader.
-    wheel khronos --no-deps intel-opencl-rt==2026.2.1
+    rm -rf "$peers/khronos"
+    /usr/bin/python3 -m pip download --quiet --no-deps -d "$peers/khronos" \
+        intel-opencl-rt==2026.2.1 intel-cmplr-lib-rt==2026.2.1
+    unzip -qj -d "$peers/khronos" "$peers"/khronos/intel_opencl*.whl '*/libOpenCL.so.1'
+    unzip -qj -d "$peers/khronos/needs" "$peers"/khronos/intel_cmplr*.whl '*/lib/lib*.so*'
+    rm "$peers"/khronos/*.whl
     conda conda-pocl pocl=7.1 ocl-icd=2.3.4 clinfo
     conda conda-intel intel-opencl-rt=2026.2
     conda actionlint actionlint

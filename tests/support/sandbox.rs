@@ -167,8 +167,8 @@ impl Sandbox {
         std::os::unix::fs::symlink(loader, link).unwrap();
         // The loaders of pyopencl's wheels need this, and look there for the wheel's own drivers.
         let wheel = loader.ancestors().nth(2).unwrap().to_owned();
-        let dir = self.path("loader");
-        self.set("PYOPENCL_HOME", wheel).set("LD_LIBRARY_PATH", dir)
+        let dirs = std::env::join_paths([self.path("loader"), loader.with_file_name("needs")]);
+        self.set("PYOPENCL_HOME", wheel).set("LD_LIBRARY_PATH", dirs.unwrap())
     }
 
     /// Every process that a driver logged must be gone, or a zombie waiting for init.

@@ -1,0 +1,153 @@
+//! The tests that need large packages. `make test-systems` fetches those, and runs these.
+
+use std::path::PathBuf;
+
+use crate::proxy::{REAL_CASES, assert_enforced};
+use crate::recipes::{recipe, sorted, workstation};
+use crate::support::peers::{everyday_loaders, loader_in};
+use crate::support::sandbox::Sandbox;
+use crate::support::toolchain::{ROOT, built, program};
+
+/// Khronos's loader as Intel builds it, and conda's ocl-icd 2.3.4, which knows `cl_khr_icd` 2.0.
+fn further_loaders() -> Vec<PathBuf> {
+    vec![loader_in("khronos"), loader_in("conda-pocl/lib")]
+}
+
+fn with_system_drivers() -> Sandbox {
+    let mut sandbox = Sandbox::real(&["pocl"]);
+    sandbox.set("OPENCL_VENDOR_PATH", sandbox.path("vendors")).unset("OCL_ICD_VENDORS");
+    sandbox.set("ONE", program("tests/c/one_device.c"));
+    sandbox
+}
+
+#[test]
+#[ignore = "make test-systems runs it"]
+fn every_further_loader_and_driver_shows_one_device() {
+    let mut sandbox = Sandbox::real(&["pocl", "rusticl", "oclgrind"]);
+    sandbox.set("POCL_DEVICES", "pthread basic pthread");
+    assert_enforced(&mut sandbox, &further_loaders(), &REAL_CASES);
+
+    sandbox.add_icd("pocl", built("peers/conda-pocl/lib/libpocl.so.2").to_str().unwrap());
+    let intel = built("peers/conda-intel/lib/intel-ocl-cpu/libintelocl.so");
+    sandbox.add_icd("intel", intel.to_str().unwrap());
+    // Conda's PoCL links its kernels with the environment's own tools.
+    sandbox.set("PATH", format!("{}:/usr/bin:/bin", built("peers/conda-pocl/bin").display()));
+    let cases = [("name=minimal", "cpu-minimal"), ("platform=intel", "")];
+    assert_enforced(&mut sandbox, &[everyday_loaders(), further_loaders()].concat(), &cases);
+}
+
+#[test]
+#[ignore = "make test-systems runs it"]
+fn a_wheels_own_pocl_is_not_added() {
+    let mut sandbox = Sandbox::real(&["pocl", "oclgrind"]);
+    sandbox.set("PYTHONPATH", built("peers/pyopencl-with-pocl"));
+    let count = "/usr/bin/python3 -c 'import pyopencl; print(len(pyopencl.get_platforms()))'";
+    assert_eq!(sandbox.shell(count).lines(), ["3"]);
+    let steered =
+        format!("$TOOL run type=emulator -- /usr/bin/python3 '{ROOT}/tests/python/steered.py'");
+    assert_eq!(sandbox.shell(&steered).lines()[0], "1 42 Oclgrind Simulator");
+}
+
+#[test]
+#[ignore = "make test-systems runs it"]
+fn condas_intel_runtime_can_be_launched_beside_debians_pocl() {
+    let mut sandbox = with_system_drivers();
+    sandbox.set("CONDA_PREFIX", built("peers/conda-intel"));
+    for (target, platform) in [("type=cpu", "Intel(R) OpenCL: ["), ("platform=pocl", "Portable")] {
+        let ran = sandbox.shell(&format!("$TOOL run {target} -- sh -c '$SHOW; $ONE'"));
+        assert!(
+            ran.quietly()[0].starts_with(platform) && ran.lines()[1].starts_with("42 42"),
+            "{ran:?}"
+        );
+    }
+    // The same, where the loader is told of both and has to be asked for their order.
+    sandbox.shell("cp $CONDA_PREFIX/etc/OpenCL/vendors/*.icd vendors").exits(0);
+    sandbox.unset("CONDA_PREFIX").shell("$TOOL list | grep -c cpu").prints("2");
+    sandbox.shell("$TOOL run platform=intel,position!=9:9 -- $ONE").exits(0).prints("42 42");
+}
+
+#[test]
+#[ignore = "make test-systems runs it"]
+fn a_conda_environment_keeps_its_own_pocl_activated_or_not() {
+    let mut sandbox = with_system_drivers();
+    let micromamba = std::env::var("PATH").unwrap();
+    sandbox.set("PREFIX", built("peers/conda-pocl")).set("OUTER_PATH", micromamba);
+    let script = r#"version() { $TOOL run "$@" --prop CL_PLATFORM_VERSION | grep -o 'PoCL [0-9.]*'; }
+        version type=cpu -- clinfo
+        version type=cpu -- $PREFIX/bin/clinfo
+        version PoCL -- $PREFIX/bin/clinfo
+        eval "$(PATH=$OUTER_PATH micromamba shell activate -s bash -p $PREFIX)"
+        version --all type=cpu -- clinfo
+        version type=cpu -- /usr/bin/clinfo
+        version 'driver=3.1' -- /usr/bin/clinfo
+        $TOOL run type=cpu -- $ONE | cut -c 1-9"#;
+    let (system, own) = ("PoCL 3.1", "PoCL 7.1");
+    assert_eq!(sandbox.shell(script).lines(), [system, own, own, own, own, system, "42 42 cpu"]);
+}
+
+#[test]
+#[ignore = "make test-systems runs it"]
+fn intels_gpu_driver_without_its_gpu_is_no_failure() {
+    let mut sandbox = Sandbox::real(&["pocl"]);
+    let lib = built("peers/intel-gpu/usr/lib/x86_64-linux-gnu");
+    sandbox.add_icd("intel", lib.join("intel-opencl/libigdrcl.so").to_str().unwrap());
+    sandbox.set("LD_LIBRARY_PATH", lib).shell("$TOOL run type=any -- true").quietly();
+    sandbox
+        .tool(&["which", "type=gpu"])
+        .exits(1)
+        .complains("intel.icd: the driver offers no platform");
+}
+
+#[test]
+#[ignore = "make test-systems runs it"]
+fn opencv_takes_a_cpu_that_is_presented_as_a_gpu() {
+    let mut sandbox = Sandbox::real(&["pocl"]);
+    sandbox.set("PYTHONPATH", built("peers/opencv")).set("POCL_CACHE_DIR", "kernels");
+    let run = |options| {
+        sandbox.shell(&format!(
+            "$TOOL run {options} -- /usr/bin/python3 '{ROOT}/tests/python/opencv_on_a_gpu.py'"
+        ))
+    };
+    assert_eq!(run("type=cpu").lines(), ["no OpenCL"]);
+    run("--as gpu type=cpu").exits(0).prints("True pthread");
+    // PoCL compiles a kernel for the processor only when it is launched.
+    sandbox.shell("find kernels -name 'KF.so'").prints("KF.so");
+}
+
+#[test]
+#[ignore = "make test-systems runs it"]
+fn a_probe_that_is_stopped_for_longer_than_the_default_timeout_is_not_hung() {
+    let sandbox = Sandbox::new();
+    let mut cards = crate::support::fake::cards(&["A"]);
+    cards["faults"] = serde_json::json!(["load stall 0", "load spin 300"]);
+    sandbox.add_fake("cards", &cards);
+    let script = "$TOOL run name=A -- $SHOW & until_true 'grep -qs process log'
+        probe=$(sed -n 's/^process //p' log); kill -STOP $probe; sleep 31; kill -CONT $probe; wait $!";
+    assert_eq!(sandbox.shell(script).quietly(), ["Cards: [A]"]);
+}
+
+#[test]
+#[ignore = "make test-systems runs it"]
+fn under_a_real_slurm_each_rank_gets_its_own_card_or_the_launch_is_refused() {
+    let mut sandbox = workstation();
+    sandbox.unset("OMPI_MCA_plm");
+    std::fs::write(sandbox.path("job.sh"), recipe("docs/steering.md", "## Slurm")).unwrap();
+    let script = format!(
+        r#". '{ROOT}/tests/slurm.sh'
+        run='opencl-target run type=gpu,index=rank --'
+        batch() {{ sbatch -Q -W -o batch.out -e batch.err "$@"; cat batch.out; }}
+        batch job.sh | sed 's/^/sbatch /'
+        batch -n 4 --wrap "mpirun --bind-to none $run ./program" | sed 's/^/mpirun /'
+        srun -n 4 $run ./program | sed 's/^/srun /'
+        srun -n 4 opencl-target run type=gpu,index=free -- sh -c './program; sleep 2' | sed 's/^/free /'
+        salloc -Q -n 4 srun $run ./program | sed 's/^/salloc /'
+        batch -n 4 --wrap "$run srun ./program; echo refused \$?"
+        salloc -Q -n 4 $run srun ./program; echo refused $?
+        salloc -Q -n 4 srun --interactive --preserve-env sh -c "$run srun ./program"; echo refused $?"#
+    );
+    let ways = ["free", "mpirun", "salloc", "sbatch", "srun"];
+    let own = ways.iter().flat_map(|way| (0..4).map(move |card| format!("{way} Cards: [G{card}]")));
+    let mut expected: Vec<_> = own.chain(["refused 2"; 3].map(String::from)).collect();
+    expected.sort_unstable();
+    assert_eq!(sorted(&sandbox.shell_as_root(&script)), expected);
+}

@@ -1,0 +1,159 @@
+//! The manual's recipes, run as they are printed.
+
+use serde_json::Value;
+
+use crate::claims::own_cards;
+use crate::support::fake::{device, of, platform};
+use crate::support::sandbox::{Ran, Sandbox};
+use crate::support::toolchain::{LIBRARY, ROOT, built, linking, must_succeed, program};
+
+/// The first block of code after `heading` in a page.
+pub fn recipe(page: &str, heading: &str) -> String {
+    let text = std::fs::read_to_string(format!("{ROOT}/{page}")).unwrap();
+    let (_, section) = text.split_once(&format!("{heading}\n")).unwrap();
+    let (_, code) = section.split("```").nth(1).unwrap().split_once('\n').unwrap();
+    code.to_owned()
+}
+
+/// Four GPUs and a CPU. The command is on the PATH, and the recipes' programs list what they see.
+pub fn workstation() -> Sandbox {
+    let mut sandbox = Sandbox::playing(&of(&[platform("Cards", &own_cards(4))]));
+    sandbox.add_fake("host", &of(&[platform("Host", &[device("CPU", "cpu", Value::Null)])]));
+    let prepare = r#"mkdir bin; cp $TOOL bin; cp $SHOW program; touch {1..9}.dat
+        printf '#!/bin/sh\ncard=$(./program | grep -o G.); mkdir $card && sleep 0.05 && rmdir $card && echo $1\n' >job
+        chmod +x job; printf 'check:\n\t@./program\n' >Makefile"#;
+    sandbox.shell(prepare).exits(0);
+    sandbox.set("PATH", format!("{}:/usr/bin:/bin", sandbox.path("bin").display()));
+    sandbox.set("OMPI_ALLOW_RUN_AS_ROOT", "1").set("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1");
+    sandbox.set("OMPI_MCA_plm", "isolated").set("OMPI_MCA_rmaps_base_oversubscribe", "1");
+    // mpirun would ask the fake driver what it forbids.
+    sandbox.set("HWLOC_COMPONENTS", "-opencl");
+    sandbox
+}
+
+fn follow(sandbox: &Sandbox, heading: &str) -> Ran {
+    sandbox.shell(&recipe("docs/steering.md", heading))
+}
+
+pub fn sorted(ran: &Ran) -> Vec<&str> {
+    let mut lines = ran.lines();
+    lines.sort_unstable();
+    lines
+}
+
+const ONLY_THE_CPU: [&str; 2] = ["Platform #0: Host", " `-- Device #0: CPU"];
+
+#[test]
+fn forcing_a_device_and_steering_a_suite_or_a_shell() {
+    let mut sandbox = workstation();
+    let ran = follow(&sandbox, "## Force a device");
+    assert_eq!((&ran.quietly()[..2], ran.out.matches("Device #").count()), (&ONLY_THE_CPU[..], 6));
+    assert_eq!(follow(&sandbox, "## Speed up a test suite").quietly(), ["Cards: [G0]"]);
+    follow(&sandbox, "## Find a broken driver").exits(0).prints("G3");
+    for (shell, heading) in [("sh", "whole shell"), ("fish", "### In fish"), ("tcsh", "### In csh")]
+    {
+        std::fs::write(sandbox.path("script"), recipe("docs/steering.md", heading) + "./program\n")
+            .unwrap();
+        let ran = sandbox.shell(&format!("{shell} script"));
+        assert_eq!((&ran.quietly()[..2], ran.lines().len()), (&ONLY_THE_CPU[..], 4), "{shell}");
+    }
+    let by_hand = recipe("docs/steering.md", "## The layer by itself");
+    sandbox.set("LIBRARY", LIBRARY);
+    let ran = sandbox.shell(&by_hand.replace("/usr/local/lib/libopencl_target.so.0", "$LIBRARY"));
+    assert_eq!(ran.quietly(), ONLY_THE_CPU);
+}
+
+#[test]
+fn a_queue_of_jobs_and_gnu_parallel() {
+    let all: Vec<_> = (1..=9).map(|number| format!("{number}.dat")).collect();
+    let queue = follow(&workstation(), "## A queue of jobs");
+    assert_eq!(sorted(queue.complains("running ./job on G1")), all);
+    assert_eq!(sorted(&follow(&workstation(), "## GNU parallel")), all);
+}
+
+#[test]
+fn one_gpu_per_rank() {
+    let expected = ["[G0]", "[G0] [G1]", "[G1]", "[G2]", "[G2] [G3]", "[G3]"];
+    let ran = follow(&workstation(), "## One GPU per rank");
+    assert_eq!(sorted(&ran), expected.map(|cards| format!("Cards: {cards}")));
+}
+
+#[test]
+fn gpu_only_tests_in_ci() {
+    let mut sandbox = Sandbox::real(&["pocl"]);
+    sandbox.set("ONE", program("tests/c/one_device.c"));
+    let prepare = r#"printf '#!/bin/sh\n$ONE gpu\n' >gpu-only-tests; chmod +x gpu-only-tests
+        PATH=${TOOL%/*}:$PATH; "#;
+    let recipe = recipe("docs/steering.md", "## GPU-only tests in CI");
+    sandbox.shell(&format!("{prepare}{recipe}")).exits(0).prints("42 42 ");
+}
+
+/// sudo and containers start from a clean environment. This command then still finds our drivers.
+const WRAP_COMMAND: &str = r#"mv bin/opencl-target bin/real
+    printf '#!/bin/sh\nOCL_ICD_VENDORS=%s/vendors/ exec %s/bin/real "$@"\n' $PWD $PWD >bin/opencl-target
+    chmod +x bin/opencl-target
+    "#;
+
+#[test]
+fn sudo() {
+    // sudo has a PATH of its own, on which a real installation would be.
+    let recipe =
+        recipe("docs/steering.md", "## sudo").replace("opencl-target", "bin/opencl-target");
+    assert_eq!(
+        workstation().shell_as_root(&[WRAP_COMMAND, &recipe].concat()).lines(),
+        ["Cards: [G0]"]
+    );
+}
+
+#[test]
+fn containers() {
+    // A stand-in for docker, which makes the namespaces that docker would.
+    let docker = r#"docker() {
+        network=--net; [ "$2 $3" = '--network host' ] && network= && shift 2
+        mount=${3%:ro}; shift 4
+        unshare --mount --pid --fork --mount-proc $network sh -c 'mount -t tmpfs none ${1%/*} &&
+            touch $1 && mount --bind $0 $1 && shift && exec env -i PATH=/usr/local/bin "$@"' ${mount/:/ } "$@"
+    }
+    "#;
+    let recipe = recipe("docs/steering.md", "## Containers");
+    let hold = "opencl-target run type=gpu,index=free -- sh -c 'touch held; exec sleep 100' &
+        trap 'kill $!' EXIT; until_true '[ -e held ]'\n";
+    let isolated = recipe.replace("--network host", "");
+    let ran =
+        workstation().shell_as_root(&[WRAP_COMMAND, docker, hold, &recipe, &isolated].concat());
+    assert_eq!(ran.lines(), ["Cards: [G1]", "Cards: [G0]"]);
+}
+
+#[test]
+fn python_with_debians_pyopencl_and_with_the_wheel() {
+    let recipe = recipe("docs/rust-and-python.md", "## Python");
+    assert!(recipe.lines().count() <= 10);
+    let mut sandbox = Sandbox::real(&["pocl", "oclgrind"]);
+    let check = "pyopencl.CommandQueue(pyopencl.Context([device]))
+print(device.name, [line for line in open('/proc/self/maps') if 'libOpenCL' in line and 'r-xp' in line])";
+    std::fs::write(sandbox.path("choose.py"), recipe + check).unwrap();
+    sandbox.set("LD_LIBRARY_PATH", built("")).set("OPENCL_TARGET", "type=emulator");
+    for (path, loader) in [("".into(), "/usr/lib/"), (built("peers/pyopencl"), "/pyopencl/.libs/")]
+    {
+        let ran = sandbox.set("PYTHONPATH", path).shell("/usr/bin/python3 choose.py");
+        assert_eq!(ran.exits(0).prints("Oclgrind").prints(loader).out.matches("r-xp").count(), 1);
+    }
+    let ran = sandbox.set("OPENCL_TARGET", "type=custom").shell("/usr/bin/python3 choose.py");
+    ran.exits(1).complains("RuntimeError: no device matches");
+}
+
+#[test]
+fn the_readmes_program() {
+    let mut sandbox = Sandbox::named("h100-behind-pocl");
+    std::fs::write(sandbox.path("program.c"), recipe("README.md", "-- ./any-opencl-program\n```"))
+        .unwrap();
+    must_succeed(&mut linking("c", |command| {
+        command.arg(sandbox.path("program.c")).arg("-o").arg(sandbox.path("program"));
+    }));
+    sandbox.shell("./program").quietly();
+    sandbox
+        .set("OPENCL_TARGET", "type=igpu")
+        .shell("./program")
+        .exits(1)
+        .complains("no device matches");
+}
