@@ -18,6 +18,8 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'
 pub struct Chosen {
     /// The type that `--as` gives the devices.
     pub presented_type: Option<cl_device_type>,
+    /// How many `run`s around the program have claimed these devices.
+    pub claim_depth: u32,
     /// Best first. A library comes again if another's device lies between two of its own.
     pub drivers: Vec<(OsString, Vec<DeviceKey>)>,
 }
@@ -26,12 +28,13 @@ impl Chosen {
     pub fn parse(text: &[u8]) -> Option<Self> {
         let mut parts = str::from_utf8(text).ok()?.split('+');
         let presented_type = Some(parts.next()?.parse().ok()?).filter(|&bits| bits != 0);
+        let claim_depth = parts.next()?.parse().ok()?;
         let drivers = parts.map(|part| {
             let (library, keys) = part.split_once('@')?;
             let keys = keys.split(',').map(DeviceKey::parse).collect::<Option<_>>()?;
             Some((OsString::from_vec(percent_decode_str(library).collect()), keys))
         });
-        Some(Self { presented_type, drivers: drivers.collect::<Option<_>>()? })
+        Some(Self { presented_type, claim_depth, drivers: drivers.collect::<Option<_>>()? })
     }
 
     /// Each library, once.
@@ -73,7 +76,7 @@ impl Chosen {
 
 impl fmt::Display for Chosen {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{}", self.presented_type.unwrap_or(0))?;
+        write!(out, "{}+{}", self.presented_type.unwrap_or(0), self.claim_depth)?;
         self.drivers.iter().try_for_each(|(library, keys)| {
             write!(out, "+{}@{}", percent_encode(library.as_bytes(), ESCAPED), joined(keys, ","))
         })
@@ -89,6 +92,7 @@ mod tests {
         let library = OsString::from_vec(b"/a+b@c, %41\n\xff.so".into());
         let chosen = Chosen {
             presented_type: Some(4),
+            claim_depth: 1,
             drivers: vec![(library, vec![DeviceKey::default()])],
         };
         assert_eq!(Chosen::parse(chosen.to_string().as_bytes()), Some(chosen));

@@ -58,7 +58,7 @@ os.closerange(3, 4096)
 signal.signal(signal.SIGTERM, signal.SIG_IGN)
 os.killpg(0, signal.SIGTERM)
 subprocess.Popen(["sleep", "3"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-os.system("$TOOL list --json name=G0 | grep claimed")
+os.system("OCL_ICD_VENDORS=vendors $TOOL list --json name=G0 | grep claimed")
 END
         setsid -w $TOOL run name=G0,index=free -- python3 program
         timeout 2 $TOOL run name=G0,index=free -- $SHOW
@@ -167,7 +167,8 @@ fn only_run_can_claim() {
 #[test]
 fn a_claim_ends_with_its_program_on_a_kernel_without_process_handles() {
     let script = r#"old_kernel='strace -qq -o calls -e trace=pidfd_open -e inject=pidfd_open:error=ENOSYS'
-        $old_kernel $TOOL run name=G0,index=free -- sh -c 'sleep 0.2; $TOOL list | grep -c claimed'
+        $old_kernel $TOOL run name=G0,index=free -- \
+            sh -c 'sleep 0.2; OCL_ICD_VENDORS=vendors $TOOL list | grep -c claimed'
         grep -c INJECTED calls; timeout 10 $TOOL run name=G0,index=free -- $SHOW"#;
     assert_eq!(with_cards(1).shell(script).lines(), ["1", "1", "Cards: [G0]"]);
 }
@@ -186,4 +187,15 @@ fn slices_of_one_card_are_claimed_apart() {
         OCL_ICD_VENDORS=vendors/second.icd timeout 10 $TOOL run index=free -- $SHOW";
     let ran = sandbox.shell(&[HOLD, script].concat());
     assert_eq!(ran.lines(), ["first: [A100 MIG 1g.5gb]", "second: [A100 MIG 1g.5gb]"]);
+}
+
+#[test]
+fn a_job_may_share_out_the_cards_that_it_has_claimed() {
+    let script = r#"hold a type=gpu,index=free
+        $TOOL run type=gpu,index=free,count=2 -- $TOOL run --all type=gpu -- \
+            timeout 10 $TOOL run index=free -- $TOOL run index=free -- $SHOW
+        $TOOL run type=gpu,index=free,count=2 -- bash -c "$(declare -f start hold until_true)
+            hold b index=free; timeout 10 $TOOL run index=free -- $SHOW; kill %1""#;
+    let ran = with_cards(3).shell(&[HOLD, script].concat());
+    assert_eq!(ran.lines(), ["Cards: [G0]", "Cards: [G1]", "Cards: [G1]", "Cards: [G2]"]);
 }

@@ -53,7 +53,7 @@ pub fn everything() -> Result<Probed, Failure> {
         Ok(listings) => Inventory::new(listings, Vec::new()),
         Err(problem) => Inventory::new(Vec::new(), vec![problem]),
     };
-    Ok(Probed { whole, limit: None })
+    Ok(Probed { whole, ..Probed::default() })
 }
 
 pub fn report_to_parent() -> Result<(), Failure> {

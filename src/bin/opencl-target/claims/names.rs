@@ -21,7 +21,8 @@ pub fn card_names(probed: &Probed) -> Vec<Vec<String>> {
         let names = own_names(device).into_iter().map(|name| {
             let count = earlier.entry((device.platform.number, name.clone())).or_insert(0);
             *count += 1;
-            format!("{name}-{count}")
+            // A job that holds cards may share them out again, under names of the next depth.
+            format!("{}-{name}-{count}", probed.claim_depth)
         });
         names.collect::<Vec<_>>()
     });

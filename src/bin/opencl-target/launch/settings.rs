@@ -61,8 +61,11 @@ impl Launch {
             DeviceType::Accelerator => cl_sys::CL_DEVICE_TYPE_ACCELERATOR,
         });
         let inherited = outer_choice()?.and_then(|outer| outer.presented_type);
-        let mut chosen =
-            Chosen { presented_type: presented_type.or(inherited), drivers: Vec::new() };
+        let mut chosen = Chosen {
+            presented_type: presented_type.or(inherited),
+            claim_depth: self.probed.claim_depth + u32::from(self.selection.to_claim.is_some()),
+            drivers: Vec::new(),
+        };
         for device in self.devices() {
             let driver = device.platform.driver.as_ref().filter(|_| !device.has_failed());
             let Some(Driver { library, .. }) = driver else {

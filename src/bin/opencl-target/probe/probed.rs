@@ -9,6 +9,9 @@ use crate::output::tell;
 pub struct Probed {
     pub whole: Inventory,
     pub limit: Option<Limit>,
+    /// How many `run`s around this process have claimed the visible devices.
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+    pub claim_depth: u32,
 }
 
 /// What an outer `run`, an `env` or the layer leaves visible.

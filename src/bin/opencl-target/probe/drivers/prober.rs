@@ -213,7 +213,8 @@ impl Prober {
         }
         problems.extend_from_slice(&self.problems);
         let whole = Inventory::new(self.in_order(listings), problems);
-        Ok(Probed { limit: limit(&whole, self.outer.as_ref())?, whole })
+        let claim_depth = self.outer.as_ref().map_or(0, |outer| outer.claim_depth);
+        Ok(Probed { limit: limit(&whole, self.outer.as_ref())?, whole, claim_depth })
     }
 
     /// Numbers platforms as the loader did. Those that it did not list follow, in the order that
