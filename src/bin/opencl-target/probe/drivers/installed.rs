@@ -3,11 +3,13 @@
 use std::env::{split_paths, var_os};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use opencl_target::device::{Driver, Problem, Severity};
 use rustix::fs::{Access, access};
+use rustix::process::geteuid;
 
 use super::loader::LoaderFile;
 
@@ -75,11 +77,15 @@ fn prefix_of(program: &OsStr) -> Option<PathBuf> {
         let is_program = |path: &PathBuf| path.is_file() && access(path, Access::EXEC_OK).is_ok();
         split_paths(&var_os("PATH")?).map(|dir| dir.join(program)).find(is_program)?
     };
-    // A link such as a virtual environment's python belongs to the prefix that it points into.
-    let prefixes = [fs::canonicalize(&path).ok(), Some(path)].into_iter().flatten().rev();
-    prefixes
-        .filter_map(|it| Some(it.parent()?.join("..")))
-        .find(|it| it.join("etc/OpenCL").is_dir())
+    // Anyone can make /tmp/etc, and so could put a driver beside a program in /tmp/build.
+    let trusted = [0, geteuid().as_raw(), fs::metadata(&path).ok()?.uid()];
+    let has_drivers = |prefix: &PathBuf| {
+        fs::symlink_metadata(prefix.join("etc")).is_ok_and(|etc| trusted.contains(&etc.uid()))
+            && prefix.join("etc/OpenCL").is_dir()
+    };
+    // A link such as a virtual environment's python may belong to the prefix that it points into.
+    let paths = [fs::canonicalize(&path).ok(), Some(path)].into_iter().flatten().rev();
+    paths.filter_map(|path| Some(path.parent()?.join(".."))).find(has_drivers)
 }
 
 fn is_icd(path: &Path) -> bool {
