@@ -17,7 +17,13 @@ suite="g++ opencl-clhpp-headers libboost-dev mesa-opencl-icd oclgrind clinfo clp
 for goal in "$@"; do
     case $goal in
     test) add "$suite" ;;
-    lint) add "shellcheck python3-flake8 python3-mypy" ;;
+    lint)
+        add "shellcheck python3-flake8 python3-mypy"
+        # A minimal Rust, as in its container images, has neither.
+        if ! { cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1; then
+            rustup component add rustfmt clippy
+        fi
+        ;;
     bench | bench-programs) add "g++ libboost-dev clinfo time" ;;
     test-packages) add "cmake pkg-config git clinfo man-db" ;;
     test-systems) add "$suite wine wine64 gcc-mingw-w64-x86-64 qemu-user gcc-aarch64-linux-gnu
