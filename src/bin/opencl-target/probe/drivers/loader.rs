@@ -1,13 +1,11 @@
 //! How the system's loader behaves. Asking it anything would start every driver, so this goes by
 //! the names in its file: a loader that reads a variable or a folder holds that name.
 
-use std::cmp::Reverse;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use memchr::{memchr, memmem, memrchr};
-use opencl_target::device::Listing;
 use opencl_target::os::SYSTEM_LOADER;
 
 use crate::linux::open_library;
@@ -38,15 +36,4 @@ impl LoaderFile {
     pub fn sorts_platforms(&self) -> bool {
         self.reads(SORT_VARIABLE) && std::env::var_os(SORT_VARIABLE).is_none_or(|it| it != "none")
     }
-}
-
-/// ocl-icd lists first the platform with the most GPUs, then CPUs, then devices.
-pub fn sort_key(listing: &Listing) -> impl Ord + use<> {
-    let listed = || listing.devices.iter().filter(|device| !device.unlisted);
-    let count = |bit| listed().filter(|device| device.type_bits & bit != 0).count();
-    Reverse((
-        count(cl_sys::CL_DEVICE_TYPE_GPU),
-        count(cl_sys::CL_DEVICE_TYPE_CPU),
-        listed().count(),
-    ))
 }

@@ -5,6 +5,7 @@ mod installed;
 mod known;
 mod limit;
 mod loader;
+mod order;
 mod pool;
 mod prober;
 

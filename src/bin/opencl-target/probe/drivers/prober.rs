@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::time::Duration;
 
-use opencl_target::device::{Driver, Listing, Problem, Severity};
+use opencl_target::device::{Driver, Problem, Severity};
 use opencl_target::filter::chosen::Chosen;
 use opencl_target::printable::brief;
 use opencl_target::query::{Extent, Inventory, Selection, Target};
@@ -12,7 +12,8 @@ use super::ask::{LoadedPlatform, Offer, ask_driver, ask_loader};
 use super::installed::installed;
 use super::known::KnownDriver;
 use super::limit::{is_limited_by_layer, limit, outer_choice};
-use super::loader::{LoaderFile, sort_key};
+use super::loader::LoaderFile;
+use super::order::in_order;
 use super::pool::{Probe, finish};
 use crate::failure::Failure;
 use crate::linux::{Child, await_ending_probes};
@@ -212,27 +213,10 @@ impl Prober {
             }
         }
         problems.extend_from_slice(&self.problems);
-        let whole = Inventory::new(self.in_order(listings), problems);
+        let whole =
+            Inventory::new(in_order(listings, self.loader.as_ref(), &self.loader_order), problems);
         let claim_depth = self.outer.as_ref().map_or(0, |outer| outer.claim_depth);
         Ok(Probed { limit: limit(&whole, self.outer.as_ref())?, whole, claim_depth })
-    }
-
-    /// Numbers platforms as the loader did. Those that it did not list follow, in the order that
-    /// it would have given them, and an environment's come last.
-    fn in_order(&self, mut listings: Vec<((usize, usize), Listing)>) -> Vec<Listing> {
-        if self.loader.as_ref().is_some_and(LoaderFile::sorts_platforms) {
-            listings
-                .sort_by_cached_key(|(_, it)| (it.platform.is_from_environment(), sort_key(it)));
-        }
-        let mut unlisted = self.loader_order.len()..;
-        for (origin, Listing { platform, .. }) in &mut listings {
-            let order = self.loader_order.iter().zip(0..);
-            let mut numbers = order.filter(|(it, _)| it.origin == Some(*origin)).map(|(_, at)| at);
-            platform.number = numbers.next().or_else(|| unlisted.next()).unwrap_or_default();
-            platform.repeats = numbers.collect();
-        }
-        listings.sort_by_key(|(_, listing)| listing.platform.number);
-        listings.into_iter().map(|(_, listing)| listing).collect()
     }
 }
 
