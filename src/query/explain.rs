@@ -162,7 +162,9 @@ pub fn explain_no_match(
 
     if devices.is_empty() {
         lines.push(explain_no_device(inventory).into());
-    } else if let Rule::Plain(plain) = &target.rule {
+    } else if let Rule::Plain(plain) = &target.rule
+        && !devices.iter().any(|device| plain.matches(&(0, device)) == Ok(true))
+    {
         lines
             .push("A target without =, < or > must be part of a version, in the same case.".into());
         lines.push(
@@ -193,9 +195,12 @@ fn suggestion(plain: &Plain, inventory: &Inventory) -> Option<String> {
             keys.reverse();
         }
         let terms = keys.iter().map(|key| format!("{}={quote}{value}{quote}", key.name));
-        let spelled = with_equals_sign(value).filter(|term| selected(term).is_some());
-        let as_type = Some(format!("type={value}")).filter(|term| selected(term).is_some());
-        (terms.into_iter().find(|term| selected(term).flatten().is_some())).or(spelled).or(as_type)
+        let matching = terms.into_iter().find(|term| selected(term).flatten().is_some());
+        // These read as a term even on a machine that has no such device.
+        let is_vendor = ["amd", "intel", "nvidia"].iter().any(|it| it.eq_ignore_ascii_case(value));
+        let guesses = [with_equals_sign(value), is_vendor.then(|| format!("vendor={value}"))];
+        let mut guesses = guesses.into_iter().flatten().chain([format!("type={value}")]);
+        matching.or_else(|| guesses.find(|term| selected(term).is_some()))
     };
     let by_parts = || {
         let parts = text.split_inclusive([',', '|']).enumerate().map(|(number, part)| {

@@ -51,3 +51,11 @@ fn it_defaults_to_the_variable_and_else_shows_the_first_and_the_best() {
     assert_eq!([&both["first"]["position"], &both["device"]["position"]], ["0:0", "1:0"]);
     assert!(sandbox.set("OPENCL_TARGET", "PoCL").tool(&["which"]).out.starts_with("0:0 cpu"));
 }
+
+#[test]
+fn a_hint_fits_even_where_nothing_would_match_it() {
+    let sandbox = Sandbox::named("oclgrind");
+    sandbox.tool(&["which", "gpu,nvidia"]).exits(1).complains("it is type=gpu,vendor=nvidia,");
+    let ran = sandbox.tool(&["which", "type=gpu; Oclgrind"]);
+    assert!(!ran.exits(1).complains("fails the requirement").err.contains("Try"), "{ran:?}");
+}

@@ -106,12 +106,12 @@ impl<'a> Labeller<'a> {
             let vendor =
                 self.first_matching(index, VENDORS.iter().map(|it| format!("vendor={it}")));
             queries.extend(vendor.map(|vendor| format!("{kind},{vendor}")));
-            let families = words(&device.version).filter(|it| it.chars().all(char::is_alphabetic));
-            drivers.extend(families.map(|word| format!("version={word}")));
             let release =
                 device.driver_version.as_str().split(|it: char| !it.is_ascii_digit() && it != '.');
             drivers
                 .extend(release.take(1).filter(|it| it.len() > 2).map(|it| format!("driver={it}")));
+            let families = words(&device.version).filter(|it| it.chars().all(char::is_alphabetic));
+            drivers.extend(families.map(|word| format!("version={word}")));
         }
         let narrowing: Vec<_> = [kind]
             .into_iter()
