@@ -12,7 +12,7 @@ use super::choose::Launch;
 use crate::cli::DeviceType;
 use crate::failure::Failure;
 use crate::probe::drivers::{
-    FILENAMES_VARIABLE, SORT_VARIABLE, VENDORS_VARIABLE, is_limited_by_layer, outer_choice,
+    FILENAMES_VARIABLE, SORT_VARIABLE, VENDORS_VARIABLE, is_limited_by_layer,
 };
 
 const CUDA_VARIABLE: &str = "CUDA_VISIBLE_DEVICES";
@@ -60,9 +60,8 @@ impl Launch {
             DeviceType::Cpu => cl_sys::CL_DEVICE_TYPE_CPU,
             DeviceType::Accelerator => cl_sys::CL_DEVICE_TYPE_ACCELERATOR,
         });
-        let inherited = outer_choice()?.and_then(|outer| outer.presented_type);
         let mut chosen = Chosen {
-            presented_type: presented_type.or(inherited),
+            presented_type: presented_type.or(self.probed.presented_type),
             claim_depth: self.probed.claim_depth + u32::from(self.selection.to_claim.is_some()),
             drivers: Vec::new(),
         };

@@ -10,6 +10,6 @@ mod pool;
 mod prober;
 
 pub use installed::{FILENAMES_VARIABLE, PROXY_STEM, VENDORS_VARIABLE};
-pub use limit::{is_limited_by_layer, outer_choice};
+pub use limit::is_limited_by_layer;
 pub use loader::SORT_VARIABLE;
 pub use prober::{Prober, everything};

@@ -215,8 +215,13 @@ impl Prober {
         problems.extend_from_slice(&self.problems);
         let whole =
             Inventory::new(in_order(listings, self.loader.as_ref(), &self.loader_order), problems);
-        let claim_depth = self.outer.as_ref().map_or(0, |outer| outer.claim_depth);
-        Ok(Probed { limit: limit(&whole, self.outer.as_ref())?, whole, claim_depth })
+        let outer = self.outer.as_ref();
+        Ok(Probed {
+            limit: limit(&whole, outer)?,
+            whole,
+            claim_depth: outer.map_or(0, |outer| outer.claim_depth),
+            presented_type: outer.and_then(|outer| outer.presented_type),
+        })
     }
 }
 
