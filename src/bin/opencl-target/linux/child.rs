@@ -25,7 +25,7 @@ pub struct Child {
     pid: Option<Pid>,
     /// The process that does the work, once it has said so.
     worker: Option<u32>,
-    may_stay: bool,
+    pub may_stay: bool,
     lifeline: Option<PipeWriter>,
     pub report: PipeReader,
     /// Its standard output and error.

@@ -25,7 +25,6 @@ const KEPT_OUTPUT: usize = 2048;
 pub struct Probe {
     name: String,
     child: Child,
-    stays: bool,
     report: Vec<u8>,
     output: Vec<u8>,
     /// Whether the report, and the output, may bring more.
@@ -48,7 +47,7 @@ impl Probe {
         });
         let child = child.map_err(|it| Failure::System("start a process to ask a driver", it))?;
         let (report, output, charged, cpu_time) = Default::default();
-        Ok(Self { name, child, stays, report, output, is_open: [true; 2], charged, cpu_time })
+        Ok(Self { name, child, report, output, is_open: [true; 2], charged, cpu_time })
     }
 
     pub fn into_child(self) -> Child {
@@ -80,7 +79,7 @@ impl Probe {
         } else {
             return None;
         };
-        if !self.stays || outcome.is_err() {
+        if !self.child.may_stay || outcome.is_err() {
             self.child.kill();
         }
         Some(outcome)
@@ -140,7 +139,7 @@ pub fn finish<T: DeserializeOwned>(
         for (number, mut probe) in std::mem::take(&mut running) {
             match probe.outcome(timeout) {
                 None => running.push((number, probe)),
-                Some(Ok(answer)) if probe.stays => {
+                Some(Ok(answer)) if probe.child.may_stay => {
                     done.push((number, (Ok(answer), Some(probe.child))))
                 }
                 Some(outcome) => {
