@@ -1,6 +1,6 @@
 //! What is known of a platform and of a device.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::sync::Arc;
 
 use super::address::{PciAddress, Uuid};
@@ -43,6 +43,18 @@ pub struct Driver {
     pub icd_file: Option<OsString>,
     /// It belongs to a conda environment or the like, rather than to the system.
     pub is_from_environment: bool,
+}
+
+impl Driver {
+    /// A driver that a variable names.
+    pub fn from_library(library: impl Into<OsString>) -> Self {
+        Self { library: library.into(), ..Self::default() }
+    }
+
+    /// The file by which messages refer to it.
+    pub fn name(&self) -> &OsStr {
+        self.icd_file.as_ref().unwrap_or(&self.library)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -113,8 +125,7 @@ pub struct Device {
 impl Platform {
     /// How a message refers to this platform.
     pub fn mention(&self) -> String {
-        let name = Some(self.name.as_str()).filter(|name| !name.is_empty());
-        format!("platform {} ({})", self.number, brief(name.unwrap_or("name unknown")))
+        format!("platform {} ({})", self.number, brief(self.name.known().unwrap_or("name unknown")))
     }
 
     pub fn is_from_environment(&self) -> bool {
@@ -199,7 +210,7 @@ impl Device {
     pub fn describe(&self) -> String {
         let details = [
             Some(self.kind.word().to_owned()),
-            Some(self.platform.name.as_str().to_owned()).filter(|name| !name.is_empty()),
+            self.platform.name.known().map(String::from),
             self.opencl.map(|version| format!("OpenCL {version}")),
             self.memory_size(),
             self.pci.map(|address| format!("PCI {address}")),

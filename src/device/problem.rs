@@ -90,8 +90,7 @@ impl Problem {
 impl fmt::Display for Problem {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         if let Some(driver) = &self.driver {
-            let name = driver.icd_file.as_ref().unwrap_or(&driver.library);
-            write!(out, "{}: ", printable(&name.to_string_lossy()))?;
+            write!(out, "{}: ", printable(&driver.name().to_string_lossy()))?;
         }
         out.write_str(&self.message)
     }

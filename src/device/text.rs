@@ -34,6 +34,11 @@ impl Text {
         &self.trimmed
     }
 
+    /// `None` if the driver gave no text.
+    pub fn known(&self) -> Option<&str> {
+        Some(self.as_str()).filter(|text| !text.is_empty())
+    }
+
     pub fn contains(&self, pattern: &Pattern) -> bool {
         self.folded.get_or_init(|| Box::new(fold(&self.trimmed))).contains(&pattern.0)
     }

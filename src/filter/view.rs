@@ -16,6 +16,8 @@ pub struct View {
     pub platforms: Vec<VisiblePlatform>,
 }
 
+pub static NOTHING: View = View { platforms: Vec::new() };
+
 pub struct VisiblePlatform {
     pub id: PlatformId,
     /// Where calls go on to: the next layer, or the driver's own functions.

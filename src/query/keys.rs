@@ -233,5 +233,5 @@ fn known(property: Option<impl ToString>) -> Option<String> {
 }
 
 fn shown(text: &Text) -> Option<String> {
-    known(Some(text.as_str()).filter(|text| !text.is_empty()))
+    known(text.known())
 }

@@ -83,7 +83,7 @@ impl DeviceHandle {
         if let Some(Problem { code, message, .. }) = problem {
             return Err(Error::Driver { code: code.unwrap_or(Code::INVALID_DEVICE).0, message });
         }
-        let known = |text: &Text| Some(text.as_str().to_owned()).filter(|text| !text.is_empty());
+        let known = |text: &Text| text.known().map(String::from);
         Ok(Facts {
             name: device.name.as_str().to_owned(),
             board_name: known(&device.board_name),

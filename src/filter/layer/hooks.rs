@@ -11,7 +11,7 @@ use cl_sys::{
 
 use super::instance::{Instance, LOADERS};
 use crate::filter::calls;
-use crate::filter::view::View;
+use crate::filter::view::NOTHING;
 use crate::opencl::{ContextNotify, Dispatch};
 
 /// The last has no instance behind it, and shows no device.
@@ -26,8 +26,6 @@ pub static TABLES: [Dispatch; LOADERS + 1] = [
     table::<7>(),
     table::<LOADERS>(),
 ];
-
-static NOTHING: View = View { platforms: Vec::new() };
 
 macro_rules! hooks {
     ($($name:ident($($argument:ident: $type:ty),*) -> $output:ty;)*) => {$(

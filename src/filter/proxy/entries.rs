@@ -16,7 +16,7 @@ use super::patch::patch;
 use super::start::{Loaded, LoadedPlatform, load};
 use crate::filter::calls::{self, entry, guarded};
 use crate::filter::chosen::CHOSEN_VARIABLE;
-use crate::filter::view::{LazyView, View, VisiblePlatform};
+use crate::filter::view::{LazyView, NOTHING, View, VisiblePlatform};
 use crate::opencl::{Code, ContextNotify, Dispatch, reply_info};
 use crate::os;
 use crate::process_lock::ProcessLock;
@@ -25,7 +25,6 @@ static LOADED: OnceBox<Loaded> = OnceBox::new();
 
 fn view() -> &'static View {
     static VIEW: LazyView = LazyView::new();
-    static NOTHING: View = View { platforms: Vec::new() };
     let start = || {
         let (view, loaded) = load()?;
         let loaded = LOADED.get_or_init(|| Box::new(loaded));

@@ -38,7 +38,7 @@ pub fn load() -> Result<(View, Loaded), String> {
         let offered = DriverLibrary::new(opened).and_then(DriverLibrary::platforms);
         let offered = offered.map_err(|error| format!("{name}: {error}"))?;
         for Listing { mut platform, devices: listed } in Listing::read_driver(&offered) {
-            platform.driver = Some(Driver { library: library.clone(), ..Driver::default() });
+            platform.driver = Some(Driver::from_library(library));
             let error = platform.failure.as_ref();
             failure = failure.or(error.map(|error| Problem::failed_platform(&platform, error)));
             let platform = Arc::new(platform);

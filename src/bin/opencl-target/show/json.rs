@@ -1,6 +1,6 @@
 //! The JSON forms of devices and problems. What a driver does not answer is `null`.
 
-use opencl_target::device::{Device, Problem, Text};
+use opencl_target::device::{Device, Problem};
 use opencl_target::printable::acts_on_a_terminal;
 use serde::Serialize;
 
@@ -33,18 +33,17 @@ pub struct DeviceJson<'a> {
 
 impl<'a> DeviceJson<'a> {
     pub fn new(Row { device, label, kept_instead, is_claimed }: &'a Row) -> Self {
-        let known = |text: &'a Text| Some(text.as_str()).filter(|text| !text.is_empty());
         Self {
             name: device.name.as_str(),
             position: device.position(),
             target: label,
             id: device.identify(),
             r#type: device.kind.word(),
-            board_name: known(&device.board_name),
-            vendor: known(&device.vendor_name),
-            platform: known(&device.platform.name),
-            version: known(&device.version),
-            driver: known(&device.driver_version),
+            board_name: device.board_name.known(),
+            vendor: device.vendor_name.known(),
+            platform: device.platform.name.known(),
+            version: device.version.known(),
+            driver: device.driver_version.known(),
             opencl: device.opencl.map(|version| version.to_string()),
             memory: device.memory,
             units: device.units,

@@ -33,7 +33,7 @@ pub fn installed(
     loader: Option<&LoaderFile>,
     program: Option<&OsStr>,
 ) -> Vec<Result<Driver, Problem>> {
-    let named = |library: PathBuf| Ok(Driver { library: library.into(), ..Driver::default() });
+    let named = |library: PathBuf| Ok(Driver::from_library(library));
     let reads = |name| loader.is_none_or(|loader| loader.reads(name));
     let added = variable(FILENAMES_VARIABLE).filter(|_| reads(FILENAMES_VARIABLE));
     let added = added.iter().flat_map(split_paths);

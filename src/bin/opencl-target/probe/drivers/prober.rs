@@ -49,8 +49,7 @@ pub fn everything() -> Result<Probed, Failure> {
 impl Prober {
     pub fn new(program: Option<&OsStr>) -> Result<Self, Failure> {
         let (timeout, outer, loader) = (timeout()?, outer_choice()?, LoaderFile::read());
-        let named =
-            |library: &_| Ok(Driver { library: Clone::clone(library), ..Driver::default() });
+        let named = |library| Ok(Driver::from_library(library));
         let found = match &outer {
             Some(chosen) => chosen.libraries().into_iter().map(named).collect(),
             None => installed(loader.as_ref(), program),
@@ -238,6 +237,6 @@ fn is_kept_warm(driver: &Driver) -> bool {
 }
 
 fn start(driver: &Driver, stays: bool) -> Result<Probe, Failure> {
-    let name = brief(driver.icd_file.as_ref().unwrap_or(&driver.library).as_encoded_bytes());
+    let name = brief(driver.name().as_encoded_bytes());
     Probe::start(name, stays, || ask_driver(driver))
 }
