@@ -13,7 +13,8 @@ add() {
 
 suite="g++ opencl-clhpp-headers libboost-dev mesa-opencl-icd oclgrind clinfo clpeak valgrind
     openmpi-bin python3-pyopencl python3-pip xvfb xauth libegl-dev libgl-dev libx11-dev
-    libegl-mesa0 libglx-mesa0 libgl1-mesa-dri fish tcsh parallel strace procps sudo"
+    libegl-mesa0 libglx-mesa0 libgl1-mesa-dri fish tcsh parallel strace procps sudo
+    cmake python3-pytest-xdist python3-venv"
 for goal in "$@"; do
     case $goal in
     test) add "$suite" ;;

@@ -2,12 +2,12 @@
 
 use std::ffi::OsString;
 use std::fmt;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use cl_sys::cl_device_type;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 
 use crate::device::{Device, DeviceKey};
+use crate::os::os_string;
 use crate::printable::joined;
 
 pub const CHOSEN_VARIABLE: &str = "OPENCL_TARGET_CHOSEN";
@@ -32,7 +32,7 @@ impl Chosen {
         let drivers = parts.map(|part| {
             let (library, keys) = part.split_once('@')?;
             let keys = keys.split(',').map(DeviceKey::parse).collect::<Option<_>>()?;
-            Some((OsString::from_vec(percent_decode_str(library).collect()), keys))
+            Some((os_string(&Vec::from_iter(percent_decode_str(library))), keys))
         });
         Some(Self { presented_type, claim_depth, drivers: drivers.collect::<Option<_>>()? })
     }
@@ -78,7 +78,12 @@ impl fmt::Display for Chosen {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{}+{}", self.presented_type.unwrap_or(0), self.claim_depth)?;
         self.drivers.iter().try_for_each(|(library, keys)| {
-            write!(out, "+{}@{}", percent_encode(library.as_bytes(), ESCAPED), joined(keys, ","))
+            write!(
+                out,
+                "+{}@{}",
+                percent_encode(library.as_encoded_bytes(), ESCAPED),
+                joined(keys, ",")
+            )
         })
     }
 }
@@ -89,7 +94,7 @@ mod tests {
 
     #[test]
     fn any_path_survives_the_spelling() {
-        let library = OsString::from_vec(b"/a+b@c, %41\n\xff.so".into());
+        let library = os_string(b"/a+b@c, %41\n\xff.so");
         let chosen = Chosen {
             presented_type: Some(4),
             claim_depth: 1,

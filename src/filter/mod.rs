@@ -2,7 +2,6 @@
 
 #[cfg(any(feature = "layer", feature = "proxy"))]
 mod calls;
-#[cfg(target_os = "linux")]
 pub mod chosen;
 #[cfg(feature = "layer")]
 mod layer;

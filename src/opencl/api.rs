@@ -31,6 +31,18 @@ impl Api {
         })
     }
 
+    /// An address inside the library that these functions come from.
+    pub fn address(&self) -> *const c_void {
+        self.get_platform_ids as *const c_void
+    }
+
+    /// Whether it gives the status that only a loader with no driver gives.
+    pub fn has_no_driver(&self) -> bool {
+        // SAFETY: this asks only for the count.
+        let status = unsafe { (self.get_platform_ids)(0, std::ptr::null_mut(), &mut 0) };
+        Code(status) == Code::PLATFORM_NOT_FOUND
+    }
+
     /// Having no driver is not an error.
     pub fn platforms(&self) -> Result<Vec<PlatformId>, Code> {
         // SAFETY: `from_table` was promised that this is the function.

@@ -29,8 +29,8 @@ pub fn loader_in_use() -> Option<Library> {
     let address = unsafe { global.get::<*const c_void>(c"clGetPlatformIDs") }.map(|at| at.addr());
     // A program that opens the loader itself may keep the function in a variable of this name.
     let defining = objects.iter().find(|object| {
-        let holds = |segment: &Segment| address.as_ref().is_ok_and(|at| segment.span.contains(at));
-        object.segments.iter().any(|segment| segment.flags & libc::PF_X != 0 && holds(segment))
+        let segment = address.as_ref().ok().and_then(|&address| object.loaded_segment(address));
+        segment.is_some_and(|segment| segment.flags & libc::PF_X != 0)
     });
     if let Some(object) = defining {
         // The program may close its loader, so we hold it open too.
@@ -53,7 +53,28 @@ struct Object {
 
 struct Segment {
     span: Range<usize>,
+    kind: u32,
     flags: u32,
+}
+
+impl Object {
+    fn loaded_segment(&self, address: usize) -> Option<&Segment> {
+        let mut loaded = self.segments.iter().filter(|segment| segment.kind == libc::PT_LOAD);
+        loaded.find(|segment| segment.span.contains(&address))
+    }
+
+    /// The permissions that the dynamic linker gave the page of `address`, if that is ours.
+    fn access(&self, address: usize, page_size: usize) -> Option<c_int> {
+        let flags = self.loaded_segment(address)?.flags;
+        let is_sealed = self.segments.iter().any(|Segment { span, kind, .. }| {
+            let pages = span.start / page_size..span.end / page_size;
+            *kind == libc::PT_GNU_RELRO && pages.contains(&(address / page_size))
+        });
+        let write = if flags & libc::PF_W != 0 && !is_sealed { libc::PROT_WRITE } else { 0 };
+        // Old linkers put constants beside code, which has to stay executable.
+        let execute = if flags & libc::PF_X != 0 { libc::PROT_EXEC } else { 0 };
+        Some(libc::PROT_READ | write | execute)
+    }
 }
 
 fn loaded_objects() -> Vec<Object> {
@@ -62,10 +83,13 @@ fn loaded_objects() -> Vec<Object> {
         unsafe {
             let info = &*info;
             let headers = std::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into());
-            let loaded = headers.iter().filter(|header| header.p_type == libc::PT_LOAD);
-            let segments = loaded.map(|header| {
+            let segments = headers.iter().map(|header| {
                 let start = info.dlpi_addr.wrapping_add(header.p_vaddr) as usize;
-                Segment { span: start..start + header.p_memsz as usize, flags: header.p_flags }
+                Segment {
+                    span: start..start + header.p_memsz as usize,
+                    kind: header.p_type,
+                    flags: header.p_flags,
+                }
             });
             (*list.cast::<Vec<Object>>()).push(Object {
                 path: OsStr::from_bytes(CStr::from_ptr(info.dlpi_name).to_bytes()).into(),
@@ -81,7 +105,7 @@ fn loaded_objects() -> Vec<Object> {
     objects
 }
 
-/// One stay of one library in the process. Another that later loads at its address is not equal.
+/// A library, for as long as it stays loaded. One that is loaded at its address later is not equal.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Caller {
     start: usize,
@@ -97,27 +121,55 @@ pub fn caller() -> Option<Caller> {
     unsafe { global.get::<Backtrace>(c"backtrace").ok()?(frames.as_mut_ptr(), frames.len() as _) };
     let objects = loaded_objects();
     let mut callers = frames.iter().filter_map(|address| {
-        let holds = |object: &&Object| object.segments.iter().any(|at| at.span.contains(address));
-        let object = objects.iter().find(holds)?;
+        let object = objects.iter().find(|object| object.loaded_segment(*address).is_some())?;
         Some(Caller { start: object.segments[0].span.start, unloads: object.unloads })
     });
     let ours = callers.next()?;
     callers.find(|&other| other != ours)
 }
 
-/// Lets us write to `length` bytes that may lie in a library's read-only data.
-pub fn make_writable(start: *mut c_void, length: usize) -> io::Result<()> {
-    // Old linkers put constants beside code, which has to stay executable.
-    let segments = loaded_objects().into_iter().flat_map(|object| object.segments);
-    let mut code = segments.filter(|segment| segment.flags & libc::PF_X != 0);
-    let is_code = code.any(|segment| segment.span.contains(&start.addr()));
-    let access = libc::PROT_READ | libc::PROT_WRITE | if is_code { libc::PROT_EXEC } else { 0 };
-    // SAFETY: the pages only gain a permission.
-    let status = unsafe {
-        let offset = start.addr() % libc::sysconf(libc::_SC_PAGESIZE) as usize;
-        libc::mprotect(start.wrapping_byte_sub(offset), offset + length, access)
+/// Keeps the loader that is calling the proxy from opening any other driver. Here the loader's
+/// variables have done that already.
+pub fn hold_loader() -> io::Result<()> {
+    Ok(())
+}
+
+/// Opens a driver in the proxy, as a loader would.
+///
+/// # Safety
+/// The driver's own start-up code runs.
+pub unsafe fn open_driver(library: &OsStr) -> Result<Library, libloading::Error> {
+    // SAFETY: the caller's promise.
+    unsafe { Library::new(library) }
+}
+
+/// The file of the library that holds `address`.
+pub fn file_of(address: *const c_void) -> Option<PathBuf> {
+    let holds = |object: &Object| object.loaded_segment(address.addr()).is_some();
+    loaded_objects().into_iter().find(holds).map(|object| object.path)
+}
+
+/// Replaces a function in a driver's table. A page that was read-only is so again afterwards.
+///
+/// # Safety
+/// `entry` is an entry of a table that no other thread writes.
+pub unsafe fn replace_entry(entry: *mut *mut c_void, function: *mut c_void) -> io::Result<()> {
+    // SAFETY: the call has no precondition.
+    let page_size = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+    let page = entry.map_addr(|address| address - address % page_size).cast();
+    let objects = loaded_objects();
+    let own_access = objects.iter().find_map(|object| object.access(entry.addr(), page_size));
+    // A table outside every library is on the heap.
+    let own_access = own_access.unwrap_or(libc::PROT_READ | libc::PROT_WRITE);
+    // SAFETY: the page keeps every permission that it had.
+    let protect = |access| match unsafe { libc::mprotect(page, page_size, access) } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
     };
-    if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+    protect(own_access | libc::PROT_WRITE)?;
+    // SAFETY: the caller's promise.
+    unsafe { entry.write(function) };
+    protect(own_access)
 }
 
 /// Shows `read` the values of several variables, found in one pass over the environment.

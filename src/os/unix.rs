@@ -1,11 +1,12 @@
 //! What Linux and macOS share.
 
 use std::borrow::Cow;
-use std::ffi::{CStr, OsStr};
+use std::ffi::{CStr, OsStr, OsString};
 use std::fs::File;
 use std::io::Write;
 use std::mem::ManuallyDrop;
 use std::os::fd::FromRawFd;
+use std::os::unix::ffi::OsStrExt;
 
 use libloading::Library;
 
@@ -15,6 +16,11 @@ pub fn already_loaded(name: impl AsRef<OsStr>) -> Option<Library> {
     // SAFETY: RTLD_NOLOAD runs no initialiser.
     let library = unsafe { libloading::os::unix::Library::open(Some(name.as_ref()), flags) };
     library.ok().map(Library::from)
+}
+
+/// Undoes [`OsStr::as_encoded_bytes`].
+pub fn os_string(bytes: &[u8]) -> OsString {
+    OsStr::from_bytes(bytes).into()
 }
 
 /// Shows `read` a variable's value, which is empty if it is unset. The standard library's lock

@@ -2,7 +2,7 @@
 
 use crate::support::peers::everyday_loaders;
 use crate::support::sandbox::Sandbox;
-use crate::support::toolchain::{LIBRARY, built, compiler, must_succeed};
+use crate::support::toolchain::{LIBRARY, built, compiler, must_succeed, shared_object};
 
 /// Builds `own_loader.c` as `shared` and as `static`, with no loader on either command line.
 fn with_programs(mut sandbox: Sandbox) -> Sandbox {
@@ -57,4 +57,44 @@ fn everything_starts_and_says_why_in_a_root_with_no_loader() {
     for action in ["list", "which", "run type=any -- /static", "env type=any"] {
         inside(&format!("/opencl-target {action} 2>&1")).exits(1).prints(missing);
     }
+}
+
+const REFUSAL: &str = "which is a driver rather than an OpenCL loader";
+
+#[test]
+fn a_library_that_is_itself_a_driver_is_listed_and_not_steered() {
+    let mut sandbox = Sandbox::three_drivers();
+    // As on Mali boards, it exports the OpenCL functions and reads no .icd file.
+    sandbox.use_loader("/usr/lib/oclgrind/liboclgrind-rt.so".as_ref());
+    for action in ["run --verbose type=cpu -- echo started", "env type=cpu"] {
+        let ran = sandbox.shell(&format!("$TOOL {action}"));
+        assert!(!ran.exits(3).complains(REFUSAL).out.contains("started"));
+    }
+    let listing = sandbox.tool(&["list", "--json"]).json();
+    assert_eq!(listing["devices"].as_array().unwrap().len(), 1);
+    assert_eq!(listing["devices"][0]["name"], "Oclgrind Simulator");
+}
+
+#[test]
+fn under_oclgrind_the_command_sees_what_the_library_does() {
+    let sandbox = Sandbox::three_drivers();
+    sandbox.shell("oclgrind $TOOL which type=any").exits(0).prints("0:0 Oclgrind Simulator");
+    sandbox.shell("oclgrind $PROBE find type=any describe 99").prints(" Oclgrind Simulator");
+    sandbox.shell("oclgrind $TOOL run type=cpu -- $SHOW").exits(3).complains(REFUSAL);
+}
+
+#[test]
+fn a_tracer_before_the_loader_is_steered() {
+    let mut sandbox = Sandbox::three_drivers();
+    sandbox.set("TRACER", shared_object("tracer", &["tests/c/tracer.c"]));
+    let ran = sandbox.shell("LD_PRELOAD=$TRACER $TOOL run name=B -- $SHOW");
+    assert_eq!(ran.complains("traced").lines(), ["Cards: [B]"]);
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_32_bit_program_is_refused() {
+    let script = "echo 'void _start(void) {}' | cc -m32 -nostdlib -static -x c - -o old
+        PATH=$PWD:$PATH $TOOL run name=B -- old";
+    Sandbox::three_drivers().shell(script).exits(3).complains("old is a 32-bit program");
 }

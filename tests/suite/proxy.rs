@@ -203,3 +203,16 @@ fn as_presents_a_cpu_to_a_program_that_wants_only_gpus() {
         .prints("accelerators: [B]\n")
         .prints("cpu context: error -1");
 }
+
+#[test]
+fn a_hooked_table_is_as_read_only_as_it_was() {
+    let mut old = fake::cards(&["A", "B"]);
+    old["platforms"][0]["version"] = json!("OpenCL 1.0 old");
+    let mut sandbox = Sandbox::playing(&old);
+    let program = "import ctypes
+ctypes.CDLL('libOpenCL.so.1').clGetPlatformIDs(0, None, ctypes.byref(ctypes.c_uint()))
+print([line.split()[1:3] for line in open('/proc/self/maps') if 'fake.so' in line])";
+    let script = r#"python3 -c "$PROGRAM"; $TOOL run name=B -- python3 -c "$PROGRAM""#;
+    let ran = sandbox.set("PROGRAM", program).shell(script);
+    assert_eq!(ran.prints("rw-p").lines()[0], ran.lines()[1]);
+}

@@ -5,6 +5,8 @@ use std::ffi::OsString;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use opencl_target::printable::printable;
 
+use crate::launch::Shell;
+
 pub const NAME: &str = "opencl-target";
 
 pub const EXAMPLES: &str = "\
@@ -68,16 +70,7 @@ pub enum Action {
     /// Run a program that sees only the chosen device, and loads only its driver
     #[command(after_help = "Examples:\n  opencl-target run name=H100 -- ./program\n  \
         mpirun -n 4 opencl-target run type=gpu,index=rank -- ./program")]
-    Run {
-        #[command(flatten)]
-        steering: Steering,
-        /// Name the chosen device on stderr, for a job's log
-        #[arg(long, short)]
-        verbose: bool,
-        /// The program and its arguments
-        #[arg(last = true, required = true)]
-        program: Vec<OsString>,
-    },
+    Run(RunOptions),
     /// Print shell commands that do for a whole shell what run does for one program
     #[command(after_help = "Examples:\n  \
         eval \"$(opencl-target env type=cpu)\"\n  \
@@ -98,10 +91,22 @@ pub enum Action {
     /// Print the manual page, for packaging
     #[command(hide = true)]
     Manual,
-    /// Ask the loader on behalf of a parent process
+    /// Answer a question for a parent process
     #[cfg(not(target_os = "linux"))]
     #[command(hide = true)]
     Probe,
+}
+
+#[derive(Args)]
+pub struct RunOptions {
+    #[command(flatten)]
+    pub steering: Steering,
+    /// Name the chosen device on stderr, for a job's log
+    #[arg(long, short)]
+    pub verbose: bool,
+    /// The program and its arguments
+    #[arg(last = true, required = true)]
+    pub program: Vec<OsString>,
 }
 
 /// What `run` and `env` share.
@@ -122,16 +127,6 @@ pub enum DeviceType {
     Gpu,
     Cpu,
     Accelerator,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
-pub enum Shell {
-    #[default]
-    #[value(aliases = ["sh", "bash", "zsh", "ksh", "dash"])]
-    Posix,
-    Fish,
-    #[value(alias = "tcsh")]
-    Csh,
 }
 
 impl Cli {

@@ -18,7 +18,6 @@ pub enum Failure {
     Trouble(String),
     #[error("cannot {0}: {1}")]
     System(&'static str, io::Error),
-    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
     #[error("cannot run {0}: {1}")]
     Program(String, io::Error),
 }

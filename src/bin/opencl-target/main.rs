@@ -5,21 +5,17 @@
 
 mod cli;
 mod failure;
+mod launch;
 mod manual;
 mod output;
 mod probe;
 mod show;
 mod system;
+mod variables;
 
-#[cfg(target_os = "linux")]
-mod claims;
-#[cfg(target_os = "linux")]
-mod launch;
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
 mod linux;
-#[cfg(not(target_os = "linux"))]
-mod other_systems;
 
 use std::ffi::OsString;
 
@@ -47,7 +43,7 @@ fn exit_status(arguments: Vec<OsString>) -> i32 {
         Err(error) => {
             let _ = error.print();
             if let Some(shell) = cli::shell_of_bad_env(&arguments) {
-                system::fail_env(shell);
+                launch::fail_env(shell);
             }
             return error.exit_code();
         }
@@ -65,11 +61,11 @@ fn act(action: Action) -> Result<(), Failure> {
     match action {
         Action::List { target, json } => show::list(target.as_deref(), json),
         Action::Which { target, json } => show::which(target, json),
-        Action::Run { steering, verbose, program } => system::run(&steering, verbose, &program),
-        Action::Env { steering, undo, shell } => system::env((!undo).then_some(steering), shell),
+        Action::Run(options) => launch::run(&options),
+        Action::Env { steering, undo, shell } => launch::env((!undo).then_some(steering), shell),
         Action::Manual => output::print(&manual::page()),
         Action::Completions { shell } => output::print(&manual::completions(shell)),
         #[cfg(not(target_os = "linux"))]
-        Action::Probe => other_systems::report_to_parent(),
+        Action::Probe => system::answer_parent(),
     }
 }

@@ -1,10 +1,7 @@
-//! The parts of the command that each system has in its own way.
+//! What each operating system does in its own way. The rest of the command uses only these names.
 
-#[cfg(not(target_os = "linux"))]
-pub use crate::other_systems::{claimed, env, everything, fail_env, run};
 #[cfg(target_os = "linux")]
-pub use crate::{
-    claims::claimed,
-    launch::{env, fail_env, run},
-    probe::drivers::everything,
+pub use crate::linux::{
+    Child, LoaderFacts, PROXY_STEM, check_can_steer, claimed, inspect_library, installed,
+    open_driver, proxy_files, reserve, run_program, set_variable, wait_for_news,
 };

@@ -17,6 +17,7 @@ use super::start::{Loaded, LoadedPlatform, load};
 use crate::filter::calls::{self, entry, guarded};
 use crate::filter::chosen::CHOSEN_VARIABLE;
 use crate::filter::view::{LazyView, NOTHING, View, VisiblePlatform};
+use crate::guard::{guard, tell};
 use crate::opencl::{Code, ContextNotify, Dispatch, reply_info};
 use crate::os;
 use crate::process_lock::ProcessLock;
@@ -60,6 +61,9 @@ fn hooks() -> Dispatch {
 /// The one export, from which a loader gets all else.
 #[unsafe(no_mangle)]
 unsafe extern "system" fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut c_void {
+    if let Err(error) = guard(os::hold_loader, |bug| Err(std::io::Error::other(bug))) {
+        tell(format_args!("cannot keep the loader from other drivers: {error}"));
+    }
     // SAFETY: the caller's name.
     let address = guarded(|| match (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) }) {
         None => Ok(null_mut()),

@@ -1,7 +1,6 @@
 //! Puts hooks into a driver's own dispatch table. A handle cannot be given another table, nor be
 //! wrapped: Intel's GPU driver checks the table's address, and drivers hand out their handles.
 
-use std::ffi::c_void;
 use std::io;
 
 use super::start::LoadedPlatform;
@@ -17,12 +16,9 @@ pub fn patch(platform: &LoadedPlatform, own: &Dispatch, hooks: &Dispatch) -> io:
         let hooked = pairs.filter(|(_, (hook, own))| !hook.is_null() && !own.is_null());
         entries.extend(hooked.map(|(index, (&hook, _))| (index, hook)));
     }
-    let Some(last) = entries.iter().map(|&(index, _)| index).max() else { return Ok(()) };
-    let table = platform.driver.table();
-    os::make_writable(table.cast(), (last + 1) * size_of::<*mut c_void>())?;
     for (index, function) in entries {
-        // SAFETY: the table has this entry, and no loader has been given its platform yet.
-        unsafe { table.add(index).write(function) };
+        // SAFETY: the table has this entry, and the view is made by one thread at a time.
+        unsafe { os::replace_entry(platform.driver.table().add(index), function) }?;
     }
     Ok(())
 }

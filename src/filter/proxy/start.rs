@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use cl_sys::{CL_DEVICE_TYPE_DEFAULT, cl_device_type};
-use libloading::Library;
 
 use crate::device::{Device, Driver, Listing, Problem, Version};
 use crate::filter::chosen::{CHOSEN_VARIABLE, Chosen};
 use crate::filter::view::{View, VisiblePlatform};
 use crate::opencl::{DriverLibrary, DriverPlatform};
+use crate::os;
 use crate::printable::{printable, printable_error};
 
 /// What the proxy knows beside its view.
@@ -34,7 +34,8 @@ pub fn load() -> Result<(View, Loaded), String> {
     for library in chosen.libraries() {
         let name = printable(&library.to_string_lossy());
         // SAFETY: without us, the program's loader would load this driver.
-        let opened = unsafe { Library::new(library) }.map_err(|error| printable_error(&error))?;
+        let opened =
+            unsafe { os::open_driver(library) }.map_err(|error| printable_error(&error))?;
         let offered = DriverLibrary::new(opened).and_then(DriverLibrary::platforms);
         let offered = offered.map_err(|error| format!("{name}: {error}"))?;
         for Listing { mut platform, devices: listed } in Listing::read_driver(&offered) {

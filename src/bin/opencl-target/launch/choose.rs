@@ -1,7 +1,6 @@
 //! From the command line to a selection.
 
 use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 
 use opencl_target::printable::brief;
 use opencl_target::query::{Dialect, Extent, Selection, TARGET_VARIABLE, Target};
@@ -9,8 +8,8 @@ use opencl_target::query::{Dialect, Extent, Selection, TARGET_VARIABLE, Target};
 use crate::cli::Steering;
 use crate::failure::Failure;
 use crate::output::warn_of_problems;
-use crate::probe::Probed;
-use crate::probe::drivers::Prober;
+use crate::probe::{Probed, Prober};
+use crate::system::check_can_steer;
 
 pub struct Launch {
     pub prober: Prober,
@@ -23,7 +22,7 @@ pub struct Launch {
 /// `program` is `None` for `env`.
 pub fn choose(steering: &Steering, program: Option<&OsStr>) -> Result<Launch, Failure> {
     let variable = std::env::var_os(TARGET_VARIABLE).unwrap_or_default();
-    let text = steering.target.as_ref().unwrap_or(&variable).as_bytes();
+    let text = steering.target.as_ref().unwrap_or(&variable).as_encoded_bytes();
     if String::from_utf8_lossy(text).trim_start_matches('\u{feff}').trim().is_empty() {
         let cause = match steering.target {
             Some(_) => "the target is empty, perhaps from an unset variable".into(),
@@ -41,7 +40,9 @@ pub fn choose(steering: &Steering, program: Option<&OsStr>) -> Result<Launch, Fa
         )));
     }
 
+    check_can_steer(program)?;
     let mut prober = Prober::new(program)?;
+    prober.check_can_steer()?;
     let extent = if steering.all { Extent::All } else { Extent::Counted };
     let (probed, selection) = prober.select(&target, extent)?;
     warn_of_problems(probed.inventory(), &selection);

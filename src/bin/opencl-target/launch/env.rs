@@ -1,22 +1,20 @@
 //! `opencl-target env`, and the saved values with which it is undone.
 
 use std::env::var_os;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::io::{IsTerminal, stdout};
-use std::os::unix::ffi::OsStrExt;
 
 use opencl_target::filter::chosen::Chosen;
+use opencl_target::os::os_string;
 use opencl_target::query::TARGET_VARIABLE;
 
 use super::choose::choose;
-use super::proxy_file::proxy_file;
 use super::settings::{MANAGED, Setting, saved_name, through_proxy};
-use super::shell::assignment;
-use crate::cli::{Shell, Steering};
+use super::shell::{Shell, assignment, failing_command};
+use crate::cli::Steering;
 use crate::failure::Failure;
-use crate::linux::set_variable;
 use crate::output::print;
-use crate::probe::drivers::PROXY_STEM;
+use crate::system::{PROXY_STEM, proxy_files, set_variable};
 
 /// A saved value is this and the value, or else [`WAS_UNSET`].
 const WAS_SET: &str = "set:";
@@ -27,7 +25,7 @@ pub fn env(steering: Option<Steering>, shell: Shell) -> Result<(), Failure> {
     let current = undo_in_this_process();
     let settings = steering.map_or(Ok(Vec::new()), |steering| {
         let launch = choose(&steering, None)?;
-        Ok(launch.settings(&proxy_file()?, &launch.chosen(steering.presented_type)?))
+        Ok(launch.settings(&proxy_files()?, &launch.chosen(steering.presented_type)?))
     });
     let script = settings.and_then(|settings| commands(shell, &current, &settings).collect());
     let script: Vec<_> = script.inspect_err(|_| print_no_device(shell, &current))?;
@@ -42,10 +40,11 @@ pub fn fail_env(shell: Shell) {
 /// A script that evaluates our output without looking at our status must not go on unsteered.
 fn print_no_device(shell: Shell, current: &[Current]) {
     if !stdout().is_terminal() {
-        let proxy = proxy_file().unwrap_or_else(|_| format!("/nonexistent/{PROXY_STEM}.so").into());
+        let proxy =
+            proxy_files().unwrap_or_else(|_| vec![format!("/nonexistent/{PROXY_STEM}.so").into()]);
         let settings = through_proxy(&proxy, &Chosen::default());
         let script: Vec<_> = commands(shell, current, &settings).flatten().collect();
-        let _ = print(&[&script.concat()[..], b"false;\n"].concat());
+        let _ = print(&[&script.concat()[..], failing_command(shell)].concat());
     }
 }
 
@@ -64,8 +63,8 @@ fn undo_in_this_process() -> [Current; MANAGED.len()] {
         // We only ever clear this one, so a value is one that the user has set since.
         let is_users_own = name == TARGET_VARIABLE && value.is_some();
         if let Some(saved) = saved.as_ref().filter(|_| !is_users_own) {
-            let original = saved.as_bytes().strip_prefix(WAS_SET.as_bytes());
-            set_variable(name, original.map(OsStr::from_bytes));
+            let original = saved.as_encoded_bytes().strip_prefix(WAS_SET.as_bytes());
+            set_variable(name, original.map(os_string).as_deref());
         }
         Current { name, value, is_saved: saved.is_some() }
     })

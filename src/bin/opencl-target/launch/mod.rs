@@ -2,10 +2,11 @@
 
 mod choose;
 mod env;
-mod proxy_file;
 mod run;
 mod settings;
 mod shell;
 
+pub use choose::Launch;
 pub use env::{env, fail_env};
 pub use run::run;
+pub use shell::Shell;

@@ -1,7 +1,8 @@
 //! The variables that show a program just the chosen devices.
 
+use std::env::join_paths;
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::PathBuf;
 
 use opencl_target::device::{Device, Driver};
 use opencl_target::filter::chosen::{CHOSEN_VARIABLE, Chosen};
@@ -11,9 +12,8 @@ use opencl_target::query::{TARGET_VARIABLE, VISIBLE_VARIABLE};
 use super::choose::Launch;
 use crate::cli::DeviceType;
 use crate::failure::Failure;
-use crate::probe::drivers::{
-    FILENAMES_VARIABLE, SORT_VARIABLE, VENDORS_VARIABLE, is_limited_by_layer,
-};
+use crate::probe::is_limited_by_layer;
+use crate::variables::{FILENAMES_VARIABLE, SORT_VARIABLE, VENDORS_VARIABLE};
 
 const CUDA_VARIABLE: &str = "CUDA_VISIBLE_DEVICES";
 /// ocl-icd's choice for a NULL platform, as a number in a list that we change.
@@ -41,10 +41,10 @@ pub fn saved_name(name: &str) -> String {
 
 /// ocl-icd reads the first variable and the other loaders the second. Each then loads only the
 /// proxy, and shows no platform if that is gone.
-pub fn through_proxy(proxy: &Path, chosen: &Chosen) -> Vec<Setting> {
+pub fn through_proxy(proxies: &[PathBuf], chosen: &Chosen) -> Vec<Setting> {
     vec![
-        (VENDORS_VARIABLE, Some(proxy.into())),
-        (FILENAMES_VARIABLE, Some(proxy.into())),
+        (VENDORS_VARIABLE, proxies.first().map(OsString::from)),
+        (FILENAMES_VARIABLE, Some(join_paths(proxies).expect("the system checks each path"))),
         (CHOSEN_VARIABLE, Some(chosen.to_string().into())),
     ]
 }
@@ -81,8 +81,8 @@ impl Launch {
         Ok(chosen)
     }
 
-    pub fn settings(&self, proxy: &Path, chosen: &Chosen) -> Vec<Setting> {
-        let mut settings = through_proxy(proxy, chosen);
+    pub fn settings(&self, proxies: &[PathBuf], chosen: &Chosen) -> Vec<Setting> {
+        let mut settings = through_proxy(proxies, chosen);
         settings.push((DEFAULT_PLATFORM_VARIABLE, None));
         let platforms: Vec<_> = self.devices().map(|device| device.platform.number).collect();
         if platforms.iter().any(|&number| number != platforms[0]) {

@@ -1,14 +1,29 @@
 //! How each shell sets and unsets a variable.
 
 use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 
-use crate::cli::Shell;
+use clap::ValueEnum;
+
 use crate::failure::Failure;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum Shell {
+    #[default]
+    #[value(aliases = ["sh", "bash", "zsh", "ksh", "dash"])]
+    Posix,
+    Fish,
+    #[value(alias = "tcsh")]
+    Csh,
+}
+
+/// A command that fails, with which the output of a failed `env` ends.
+pub fn failing_command(_: Shell) -> &'static [u8] {
+    b"false;\n"
+}
 
 /// One command. It ends with a semicolon, so that it survives having its lines joined.
 pub fn assignment(shell: Shell, name: &str, value: Option<&OsStr>) -> Result<Vec<u8>, Failure> {
-    let (start, quoted) = match (shell, value.map(OsStr::as_bytes)) {
+    let (start, quoted) = match (shell, value.map(OsStr::as_encoded_bytes)) {
         (Shell::Posix, None) => (format!("unset {name}"), Vec::new()),
         (Shell::Posix, Some(value)) => {
             let quoted = shlex::bytes::try_quote(value).expect("a variable holds no NUL");

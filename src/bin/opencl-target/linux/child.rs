@@ -16,6 +16,8 @@ use rustix::process::{
 };
 
 use super::fork::{adopts_orphans, close_all_but, exit, fork, fork_unseen, wait};
+use super::status::{Activity, activity};
+use crate::probe::Question;
 
 /// A process that is stuck in a kernel driver cannot be ended, and is not waited for.
 const TIME_TO_DIE: Duration = Duration::from_secs(2);
@@ -25,25 +27,28 @@ pub struct Child {
     pid: Option<Pid>,
     /// The process that does the work, once it has said so.
     worker: Option<u32>,
-    pub may_stay: bool,
+    may_stay: bool,
     lifeline: Option<PipeWriter>,
-    pub report: PipeReader,
+    report: PipeReader,
     /// Its standard output and error.
-    pub output: PipeReader,
+    output: PipeReader,
+    /// Whether the report, and the output, may bring more.
+    is_open: [bool; 2],
+    cpu_time: Duration,
 }
 
 impl Child {
-    /// Runs `work`, which gets the pipe for its report, and then waits to be ended. If it
+    /// Answers `question`, and then waits to be ended. If it
     /// `may_stay`, it runs in a grandchild, which can be orphaned.
-    pub fn spawn(may_stay: bool, work: impl FnOnce(&PipeWriter)) -> io::Result<Self> {
+    pub fn spawn(question: &Question, may_stay: bool) -> io::Result<Self> {
         let (mut watched, lifeline) = io::pipe()?;
         let (report, report_end) = io::pipe()?;
         let (output, output_end) = io::pipe()?;
         let in_child = || {
             isolate(&watched, &report_end, &output_end);
-            let work_and_wait = || {
+            let mut work_and_wait = || {
                 let _ = (&report_end).write_all(&std::process::id().to_ne_bytes());
-                work(&report_end);
+                let _ = (&report_end).write_all(&question.report());
                 // It may stay for long, and must not keep a disk mounted.
                 let _ = std::env::set_current_dir("/");
                 let _ = watched.read_to_end(&mut Vec::new());
@@ -63,16 +68,38 @@ impl Child {
             lifeline: Some(lifeline),
             report,
             output,
+            is_open: [true; 2],
+            cpu_time: Duration::ZERO,
         })
     }
 
     /// The id of the process that does the work. Until there is one, `report` must not be read.
-    pub fn worker(&mut self) -> Option<u32> {
+    fn worker(&mut self) -> Option<u32> {
         let mut id = [0; 4];
         if self.worker.is_none() && self.report.read_exact(&mut id).is_ok() {
             self.worker = Some(u32::from_ne_bytes(id));
         }
         self.worker
+    }
+
+    /// Adds what it has reported, and what it has printed, without waiting.
+    pub fn read(&mut self, report: &mut Vec<u8>, output: &mut Vec<u8>) {
+        if self.worker().is_some() {
+            self.is_open[0] = read_available(&self.report, report);
+        }
+        self.is_open[1] = read_available(&self.output, output);
+    }
+
+    /// How much of the time just `elapsed` counts towards a hang. Time in which the probe was
+    /// stopped, or waiting for a CPU, is not the driver's fault.
+    pub fn time_to_charge(&mut self, elapsed: Duration) -> Duration {
+        match self.worker().map(activity) {
+            None | Some(Activity::Stopped) => Duration::ZERO,
+            Some(Activity::Asleep) => elapsed,
+            Some(Activity::Runnable(total)) => {
+                total.saturating_sub(std::mem::replace(&mut self.cpu_time, total)).min(elapsed)
+            }
+        }
     }
 
     /// How it ended, if it has. It is not reaped, so that its id stays safe to signal.
@@ -118,6 +145,29 @@ impl Drop for Child {
         }
         let _ = wait(pid, WaitIdOptions::NOHANG);
     }
+}
+
+/// Gives whether the pipe may bring more. A driver that prints without end cannot hold us here.
+fn read_available(pipe: impl Read, into: &mut Vec<u8>) -> bool {
+    const MOST_BYTES: usize = 1 << 20;
+    match pipe.take(MOST_BYTES as u64).read_to_end(into) {
+        Ok(count) => count == MOST_BYTES,
+        Err(error) => error.kind() == io::ErrorKind::WouldBlock,
+    }
+}
+
+/// Sleeps until one of the children writes or ends, but no longer than `patience`.
+pub fn wait_for_news<'a>(children: impl Iterator<Item = &'a Child>, mut patience: Duration) {
+    let mut pipes = Vec::new();
+    for Child { report, output, is_open, .. } in children {
+        let open = [report, output].into_iter().zip(is_open).filter(|(_, is_open)| **is_open);
+        pipes.extend(open.map(|(pipe, _)| PollFd::new(pipe, PollFlags::IN)));
+        // A dying process closes its pipes a moment before it can be waited for.
+        if !is_open[0] {
+            patience = Duration::from_millis(1);
+        }
+    }
+    let _ = poll(&mut pipes, Timespec::try_from(patience).ok().as_ref());
 }
 
 fn is_closed(pipe: &impl AsFd) -> bool {

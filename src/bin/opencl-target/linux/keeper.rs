@@ -11,23 +11,12 @@ use rustix::process::{PidfdFlags, WaitIdOptions, getpid, pidfd_open, setsid};
 use super::child::Child;
 use super::fork::{adopts_orphans, close_all_but, exit, fork, fork_unseen, wait};
 use super::process::without_signals;
-use super::sockets::{take, watch};
 use super::status::start_time;
 
 /// How often the keeper looks for the program on a kernel before 5.3, which cannot wake it.
 const LOOK_EVERY: Duration = Duration::from_millis(20);
 
-/// The socket name that a keeper holds while its probes end.
-const ENDING: &str = "ending";
 const TIME_TO_END: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
-
-/// Waits until the probes of a program that has just ended are gone. NVIDIA's driver takes twice
-/// as long to shut down while other drivers start, and starts again only after that.
-pub fn await_ending_probes() {
-    if let Ok(Some(ending)) = watch(ENDING) {
-        let _ = poll(&mut [PollFd::new(&ending, PollFlags::IN)], Some(&TIME_TO_END));
-    }
-}
 
 /// Keeps `descriptors` open, and `probes` alive, until this process or the program that it
 /// becomes has ended.
@@ -59,7 +48,6 @@ pub fn keep_until_we_end(mut descriptors: Vec<OwnedFd>, probes: Vec<Child>) -> i
                 }
             }
         }
-        let _ending = (!probes.is_empty()).then(|| take(ENDING));
         drop(descriptors);
         for probe in &probes {
             let _ = poll(&mut [PollFd::new(probe, PollFlags::IN)], Some(&TIME_TO_END));

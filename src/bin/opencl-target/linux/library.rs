@@ -1,4 +1,4 @@
-//! Shared libraries.
+//! Shared libraries and programs, as ELF files.
 
 use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
 use std::fs::File;
@@ -8,11 +8,38 @@ use std::path::{Path, PathBuf};
 
 use libloading::Library;
 use libloading::os::unix;
+use opencl_target::device::{Driver, Problem, Severity};
+use opencl_target::printable::{brief, printable, printable_error};
+
+use super::process::find_program;
+use crate::failure::Failure;
 
 // musl has these too, but the libc crate declares them only for glibc.
 const RTLD_DI_LINKMAP: c_int = 2;
 unsafe extern "C" {
     fn dlinfo(handle: *mut c_void, request: c_int, answer: *mut c_void) -> c_int;
+}
+
+/// Opens a driver in a probe, and gives the file that its name led to.
+pub fn open_driver(driver: &Driver) -> Result<(Library, PathBuf), Problem> {
+    open_library(&driver.library).map_err(|error| {
+        let error = printable_error(&error);
+        let severity =
+            if is_left_over(driver, &error) { Severity::Leftover } else { Severity::Failure };
+        Problem::new(severity, format!("cannot load {error}"))
+    })
+}
+
+/// Whether the library is missing or for another architecture, rather than broken.
+fn is_left_over(driver: &Driver, load_error: &str) -> bool {
+    let path = Path::new(&driver.library);
+    if driver.library.as_encoded_bytes().contains(&b'/') {
+        return path.try_exists().is_ok_and(|exists| !exists)
+            || is_for_our_architecture(path) == Some(false);
+    }
+    // Only the dynamic linker knows where it looked, and it gives no code. Had it found a usable
+    // file, its message would start with that file's path, or with a missing dependency's name.
+    load_error.starts_with(&(printable(&path.to_string_lossy()) + ": "))
 }
 
 /// Opens a library as a loader would, and gives the file that was found for `name`.
@@ -23,7 +50,7 @@ pub fn open_library(name: &OsStr) -> Result<(Library, PathBuf), libloading::Erro
         address: usize,
         path: *const c_char,
     }
-    // SAFETY: only a probe opens a driver, and its parent expects that a driver may crash it. The
+    // SAFETY: only probes call this, for a driver or for the loader, and a probe may crash. The
     // handle is live, and the request fills in the address of its record.
     unsafe {
         let handle = unix::Library::open(Some(name), libc::RTLD_LAZY)?.into_raw();
@@ -37,14 +64,31 @@ pub fn open_library(name: &OsStr) -> Result<(Library, PathBuf), libloading::Erro
     }
 }
 
-/// Whether a file is for our architecture. `None` if it is no ELF file.
-pub fn is_library_for_us(path: &Path) -> Option<bool> {
-    let architecture = |path: &Path| {
-        let mut header = [0; 20];
-        File::open(path).ok()?.read_exact(&mut header).ok()?;
-        // The word size, the byte order and the machine.
-        header.starts_with(b"\x7fELF").then(|| [4, 5, 18, 19].map(|at| header[at]))
-    };
-    let theirs = architecture(path)?;
-    Some(architecture("/proc/self/exe".as_ref()).is_none_or(|ours| ours == theirs))
+/// Refuses a program that could not load the proxy. `program` is `None` for `env`.
+pub fn check_can_steer(program: Option<&OsStr>) -> Result<(), Failure> {
+    match program.and_then(find_program) {
+        Some(path) if is_for_our_architecture(&path) == Some(false) => {
+            Err(Failure::Trouble(format!(
+                "cannot enforce the choice: {} is a 32-bit program, or one for another processor, \
+                 and cannot load the proxy driver. Use an opencl-target that was built as it was",
+                brief(path.as_os_str().as_bytes())
+            )))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Gives `None` if it is no ELF file.
+pub fn is_for_our_architecture(path: &Path) -> Option<bool> {
+    const HEADER: usize = 20;
+    unsafe extern "C" {
+        /// The linker puts this at our own ELF header.
+        safe static __ehdr_start: [u8; HEADER];
+    }
+    let mut header = [0; HEADER];
+    // Opening a pipe could block for ever.
+    File::open(Some(path).filter(|path| path.is_file())?).ok()?.read_exact(&mut header).ok()?;
+    // The word size, the byte order and the machine.
+    let is_ours = [4, 5, 18, 19].into_iter().all(|at| header[at] == __ehdr_start[at]);
+    header.starts_with(b"\x7fELF").then_some(is_ours)
 }

@@ -1,18 +1,26 @@
-//! The system calls that the standard library does not offer. The command has one thread, which
-//! is what makes it safe to fork and to change the environment here.
+//! Linux. The command has one thread, which is what makes it sound to fork, and to change the
+//! environment here.
 
 mod child;
+mod claims;
 mod fork;
+mod installed;
 mod keeper;
 mod library;
+mod loader;
 mod process;
-pub mod sockets;
+mod proxy_file;
+mod reserve;
+mod sockets;
 mod status;
 
-pub use child::Child;
-pub use keeper::{await_ending_probes, keep_until_we_end};
-pub use library::{is_library_for_us, open_library};
+pub use child::{Child, wait_for_news};
+pub use claims::claimed;
+pub use installed::installed;
+pub use library::{check_can_steer, open_driver};
+pub use loader::{LoaderFacts, inspect_library};
 #[cfg_attr(test, expect(unused_imports))]
 pub use process::start;
-pub use process::{exec, set_variable, without_signals};
-pub use status::{Activity, activity};
+pub use process::{run_program, set_variable};
+pub use proxy_file::{PROXY_STEM, proxy_files};
+pub use reserve::reserve;

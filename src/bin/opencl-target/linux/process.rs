@@ -1,10 +1,14 @@
 //! This process: how it starts, and how it becomes the program.
 
+use std::env::{split_paths, var_os};
 use std::ffi::{CStr, CString, OsStr, OsString, c_char, c_int};
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rustix::fs::{Access, access};
 
 /// What the program is to inherit for SIGCHLD.
 static CHILD_DISPOSITION: AtomicUsize = AtomicUsize::new(libc::SIG_DFL);
@@ -50,7 +54,7 @@ pub fn set_variable(name: &str, value: Option<&OsStr>) {
 }
 
 /// Becomes `program`, looked up as a shell would. Returns only if that fails.
-pub fn exec(program: &[OsString]) -> io::Error {
+pub fn run_program(program: &[OsString]) -> io::Error {
     let strings = program.iter().filter_map(|argument| CString::new(argument.as_bytes()).ok());
     let strings: Vec<_> = strings.collect();
     let list: Vec<_> = strings.iter().map(|it| it.as_ptr()).chain([std::ptr::null()]).collect();
@@ -61,6 +65,15 @@ pub fn exec(program: &[OsString]) -> io::Error {
         libc::execvp(list[0], list.as_ptr());
     }
     io::Error::last_os_error()
+}
+
+/// The file that [`run_program`] would start.
+pub fn find_program(program: &OsStr) -> Option<PathBuf> {
+    if program.as_bytes().contains(&b'/') {
+        return Some(program.into());
+    }
+    let is_program = |path: &PathBuf| path.is_file() && access(path, Access::EXEC_OK).is_ok();
+    split_paths(&var_os("PATH")?).map(|dir| dir.join(program)).find(is_program)
 }
 
 /// Holds signals back until `work` is done.

@@ -1,8 +1,16 @@
-//! Finds the machine's devices without trusting any driver to behave.
+//! Finds the machine's devices without trusting any driver to behave. Each question is asked in a
+//! child process of its own, a probe.
 
-#[cfg(target_os = "linux")]
-pub mod drivers;
+mod ask;
+mod known;
+mod limit;
+mod order;
+mod pool;
 mod probed;
-pub mod timeout;
+mod prober;
+mod timeout;
 
+pub use ask::{OpenClLibrary, Question};
+pub use limit::is_limited_by_layer;
 pub use probed::Probed;
+pub use prober::{Prober, everything};

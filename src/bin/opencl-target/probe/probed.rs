@@ -10,10 +10,8 @@ pub struct Probed {
     pub whole: Inventory,
     pub limit: Option<Limit>,
     /// How many `run`s around this process have claimed the visible devices.
-    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
     pub claim_depth: u32,
     /// The type that an outer `--as` gives the visible devices.
-    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
     pub presented_type: Option<cl_sys::cl_device_type>,
 }
 

@@ -5,12 +5,13 @@ use std::time::Duration;
 use opencl_target::printable::brief;
 
 use crate::failure::Failure;
+use crate::variables::variable;
 
 pub const TIMEOUT_VARIABLE: &str = "OPENCL_TARGET_TIMEOUT";
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub fn timeout() -> Result<Duration, Failure> {
-    let Some(value) = std::env::var_os(TIMEOUT_VARIABLE).filter(|value| !value.is_empty()) else {
+    let Some(value) = variable(TIMEOUT_VARIABLE) else {
         return Ok(DEFAULT_TIMEOUT);
     };
     let seconds = value.to_str().and_then(|seconds| seconds.parse().ok());

@@ -13,7 +13,7 @@ use super::row::{Row, narrow_to_free, rows};
 use super::table::{self, Cell, Fit};
 use crate::failure::Failure;
 use crate::output::print_styled;
-use crate::system::everything;
+use crate::probe::everything;
 
 const WIDTH_WITHOUT_A_TERMINAL: usize = 100;
 const COLUMNS: [(&str, Fit); 7] = [

@@ -10,7 +10,7 @@ use super::json::{self, DeviceJson, ProblemJson};
 use super::row::{narrow_to_free, rows};
 use crate::failure::Failure;
 use crate::output::{print_styled, tell, warn_of_problems};
-use crate::system::everything;
+use crate::probe::everything;
 
 const STRONG: Style = Style::new().bold();
 

@@ -14,7 +14,7 @@ use rustix::time::{ClockId, clock_gettime};
 
 use super::names::{card_names, claim_name};
 use crate::linux::sockets::{held, take, watch};
-use crate::linux::{Activity, activity};
+use crate::linux::status::{Activity, activity};
 use crate::probe::Probed;
 
 /// How often to check that the jobs before us have not been stopped, say by Ctrl-Z.

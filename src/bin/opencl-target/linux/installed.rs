@@ -1,43 +1,28 @@
 //! The drivers that are installed, in the order in which a loader opens them.
 
-use std::env::{split_paths, var_os};
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use opencl_target::device::{Driver, Problem, Severity};
-use rustix::fs::{Access, access};
 use rustix::process::geteuid;
 
-use super::loader::LoaderFile;
+use super::loader::LoaderFacts;
+use super::process::find_program;
+use crate::variables::{FILENAMES_VARIABLE, VENDORS_VARIABLE, is_proxy, paths_in, variable};
 
-pub const VENDORS_VARIABLE: &str = "OCL_ICD_VENDORS";
-pub const FILENAMES_VARIABLE: &str = "OCL_ICD_FILENAMES";
-/// How the proxy driver's file name starts.
-pub const PROXY_STEM: &str = "libopencl_target_proxy";
 const SYSTEM_DIR: &str = "/etc/OpenCL/vendors";
-
-/// An empty value counts as unset, as it does for loaders.
-pub fn variable(name: &str) -> Option<OsString> {
-    var_os(name).filter(|value| !value.is_empty())
-}
-
-pub fn has_file_name_from(path: &Path, start: &str) -> bool {
-    path.file_name().is_some_and(|name| name.as_bytes().starts_with(start.as_bytes()))
-}
 
 /// Each driver, or what is wrong with its `.icd` file. `program` may bring drivers of its own.
 pub fn installed(
-    loader: Option<&LoaderFile>,
+    loader: Option<&LoaderFacts>,
     program: Option<&OsStr>,
 ) -> Vec<Result<Driver, Problem>> {
     let named = |library: PathBuf| Ok(Driver::from_library(library));
-    let reads = |name| loader.is_none_or(|loader| loader.reads(name));
-    let added = variable(FILENAMES_VARIABLE).filter(|_| reads(FILENAMES_VARIABLE));
-    let added = added.iter().flat_map(split_paths);
-    let added = added.filter(|it| it.file_name().is_some() && !has_file_name_from(it, PROXY_STEM));
+    let is_read = loader.is_none_or(|loader| loader.reads_filenames);
+    let added = paths_in(FILENAMES_VARIABLE).into_iter().filter(|path| is_read && !is_proxy(path));
     let mut drivers: Vec<_> = added.map(named).collect();
 
     let system_dir = PathBuf::from(variable("OPENCL_VENDOR_PATH").unwrap_or(SYSTEM_DIR.into()));
@@ -58,7 +43,9 @@ pub fn installed(
             let dirs = prefixes.into_iter().flatten().map(|it| it.join("etc/OpenCL/vendors"));
             let mut seen = vec![system_dir, SYSTEM_DIR.into()];
             seen = seen.into_iter().filter_map(|dir| fs::canonicalize(dir).ok()).collect();
-            for dir in dirs.chain(loader.and_then(LoaderFile::vendors_dir)) {
+            for dir in
+                dirs.chain(loader.and_then(|loader| loader.vendors_dir.clone().map(PathBuf::from)))
+            {
                 if let Some(dir) = fs::canonicalize(dir).ok().filter(|dir| !seen.contains(dir)) {
                     drivers.extend(read_dir(&dir, true));
                     seen.push(dir);
@@ -71,12 +58,7 @@ pub fn installed(
 
 /// The folder above the one that holds `program`, which is looked up as a shell would.
 fn prefix_of(program: &OsStr) -> Option<PathBuf> {
-    let path = if program.as_bytes().contains(&b'/') {
-        program.into()
-    } else {
-        let is_program = |path: &PathBuf| path.is_file() && access(path, Access::EXEC_OK).is_ok();
-        split_paths(&var_os("PATH")?).map(|dir| dir.join(program)).find(is_program)?
-    };
+    let path = find_program(program)?;
     // Anyone can make /tmp/etc, and so could put a driver beside a program in /tmp/build.
     let trusted = [0, geteuid().as_raw(), fs::metadata(&path).ok()?.uid()];
     let has_drivers = |prefix: &PathBuf| {

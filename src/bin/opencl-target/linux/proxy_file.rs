@@ -12,9 +12,12 @@ use rustix::fs::{Access, Mode, access};
 use rustix::process::{geteuid, umask};
 use xxhash_rust::xxh64::xxh64;
 
+use super::library::is_for_our_architecture;
+use super::process::without_signals;
 use crate::failure::Failure;
-use crate::linux::{is_library_for_us, without_signals};
-use crate::probe::drivers::PROXY_STEM;
+
+/// How the proxy driver's file name starts.
+pub const PROXY_STEM: &str = "libopencl_target_proxy";
 
 /// Empty in a debug build.
 const CARRIED: &[u8] = include_bytes!(env!("CARRIED_PROXY"));
@@ -24,7 +27,12 @@ const OTHERS_MAY_READ: u32 = 0o004;
 const OTHERS_MAY_ENTER: u32 = 0o001;
 const STICKY: u32 = 0o1000;
 
-pub fn proxy_file() -> Result<PathBuf, Failure> {
+/// One for each kind of program that can be steered.
+pub fn proxy_files() -> Result<Vec<PathBuf>, Failure> {
+    Ok(vec![proxy_file()?])
+}
+
+fn proxy_file() -> Result<PathBuf, Failure> {
     let installed = installed();
     if let Some(path) = installed.as_ref().filter(|path| survives_a_change_of_user(path)) {
         return Ok(path.clone());
@@ -44,7 +52,7 @@ fn installed() -> Option<PathBuf> {
     let dir = command.parent()?;
     let dirs = [dir.parent().unwrap_or(dir).join("libexec/opencl_target"), dir.into()];
     let mut paths = dirs.into_iter().map(|dir| dir.join(format!("{PROXY_STEM}.so")));
-    paths.find(|path| can_list(path) && is_library_for_us(path) == Some(true))
+    paths.find(|path| can_list(path) && is_for_our_architecture(path) == Some(true))
 }
 
 /// Whether `path` can stand in a colon-separated list.
@@ -115,7 +123,7 @@ fn check_safe(real_dir: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// A link never is.
+/// Whether we own it, and nobody else may write to it. A symbolic link fails this test.
 fn is_ours_alone(path: &Path) -> bool {
     fs::symlink_metadata(path)
         .is_ok_and(|it| it.uid() == geteuid().as_raw() && it.mode() & OTHERS_MAY_WRITE == 0)

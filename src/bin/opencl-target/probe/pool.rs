@@ -1,17 +1,16 @@
 //! Runs probes side by side, and tells an answer from a crash and from a hang.
 
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
 use opencl_target::printable::{brief, joined};
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::ask::Question;
+use super::timeout::{TIMEOUT_VARIABLE, hung};
 use crate::failure::Failure;
-use crate::linux::{Activity, Child, activity};
 use crate::output::tell;
-use crate::probe::timeout::{TIMEOUT_VARIABLE, hung};
+use crate::system::{Child, wait_for_news};
 
 const MOST_AT_ONCE: usize = 16;
 /// How often we look at what a probe that has not answered is doing.
@@ -20,34 +19,27 @@ const TICK: Duration = Duration::from_millis(50);
 const ANNOUNCE_AFTER: Duration = Duration::from_secs(2);
 const KEPT_OUTPUT: usize = 2048;
 
-/// Its report is the length of its answer, then the answer. It is read by
-/// length, since a process that a driver forked may hold the pipe open.
 pub struct Probe {
     name: String,
     child: Child,
+    stays: bool,
     report: Vec<u8>,
     output: Vec<u8>,
-    /// Whether the report, and the output, may bring more.
-    is_open: [bool; 2],
     /// The time that counts towards the timeout.
     charged: Duration,
-    cpu_time: Duration,
 }
 
 impl Probe {
     /// A probe that `stays` is not ended when it has answered.
-    pub fn start<T: Serialize>(
-        name: String,
-        stays: bool,
-        ask: impl FnOnce() -> T,
-    ) -> Result<Self, Failure> {
-        let child = Child::spawn(stays, |mut report| {
-            let answer = postcard::to_stdvec(&ask()).expect("an answer is plain data");
-            let _ = report.write_all(&[&answer.len().to_ne_bytes()[..], &answer].concat());
-        });
-        let child = child.map_err(|it| Failure::System("start a process to ask a driver", it))?;
-        let (report, output, charged, cpu_time) = Default::default();
-        Ok(Self { name, child, report, output, is_open: [true; 2], charged, cpu_time })
+    pub fn start(question: &Question, stays: bool) -> Result<Self, Failure> {
+        let name = match question {
+            Question::Driver(driver) => brief(driver.name().as_encoded_bytes()),
+            Question::Library | Question::LoaderOrder(_) => "the loader".into(),
+        };
+        let child = Child::spawn(question, stays)
+            .map_err(|error| Failure::System("start a process to ask a driver", error))?;
+        let (report, output, charged) = Default::default();
+        Ok(Self { name, child, stays, report, output, charged })
     }
 
     pub fn into_child(self) -> Child {
@@ -57,10 +49,7 @@ impl Probe {
     /// The answer or what happened instead, once there is either.
     fn outcome<T: DeserializeOwned>(&mut self, timeout: Duration) -> Option<Result<T, String>> {
         let ending = self.child.ending();
-        if self.child.worker().is_some() {
-            self.is_open[0] = read_available(&self.child.report, &mut self.report);
-        }
-        self.is_open[1] = read_available(&self.child.output, &mut self.output);
+        self.child.read(&mut self.report, &mut self.output);
         self.output.drain(..self.output.len().saturating_sub(KEPT_OUTPUT));
 
         let length_and_rest = self.report.split_first_chunk();
@@ -79,31 +68,10 @@ impl Probe {
         } else {
             return None;
         };
-        if !self.child.may_stay || outcome.is_err() {
+        if !self.stays || outcome.is_err() {
             self.child.kill();
         }
         Some(outcome)
-    }
-
-    /// Time in which the probe was stopped, or waiting for a CPU, is not the driver's fault.
-    fn charge(&mut self, elapsed: Duration) {
-        let Some(worker) = self.child.worker() else { return };
-        self.charged += match activity(worker) {
-            Activity::Stopped => Duration::ZERO,
-            Activity::Asleep => elapsed,
-            Activity::Runnable(total) => {
-                total.saturating_sub(std::mem::replace(&mut self.cpu_time, total)).min(elapsed)
-            }
-        };
-    }
-}
-
-/// Gives whether the pipe may bring more. A driver that prints without end cannot hold us here.
-fn read_available(pipe: impl Read, into: &mut Vec<u8>) -> bool {
-    const MOST_BYTES: usize = 1 << 20;
-    match pipe.take(MOST_BYTES as u64).read_to_end(into) {
-        Ok(count) => count == MOST_BYTES,
-        Err(error) => error.kind() == io::ErrorKind::WouldBlock,
     }
 }
 
@@ -116,7 +84,8 @@ pub fn finish<T: DeserializeOwned>(
     timeout: Duration,
 ) -> Result<Vec<Finished<T>>, Failure> {
     let mut waiting = waiting.into_iter().enumerate();
-    let (mut running, mut dying, mut done) = (Vec::new(), Vec::new(), Vec::new());
+    let mut running: Vec<(usize, Probe)> = Vec::new();
+    let (mut dying, mut done) = (Vec::new(), Vec::new());
     let mut last_tick = Instant::now();
     let mut should_announce = io::stderr().is_terminal();
     loop {
@@ -129,17 +98,19 @@ pub fn finish<T: DeserializeOwned>(
         }
         // They have had time to die by now, so reaping them holds nothing up.
         dying.retain(|child: &Child| child.ending().is_none());
-        wait_for_news(running.iter().map(|(_, probe)| probe));
+        wait_for_news(running.iter().map(|(_, probe)| &probe.child), TICK);
 
         if last_tick.elapsed() >= TICK {
             // A longer gap means that we were stopped or starved ourselves.
             let elapsed = std::mem::replace(&mut last_tick, Instant::now()).elapsed().min(TICK * 2);
-            running.iter_mut().for_each(|(_, probe)| probe.charge(elapsed));
+            for (_, probe) in &mut running {
+                probe.charged += probe.child.time_to_charge(elapsed);
+            }
         }
         for (number, mut probe) in std::mem::take(&mut running) {
             match probe.outcome(timeout) {
                 None => running.push((number, probe)),
-                Some(Ok(answer)) if probe.child.may_stay => {
+                Some(Ok(answer)) if probe.stays => {
                     done.push((number, (Ok(answer), Some(probe.child))))
                 }
                 Some(outcome) => {
@@ -157,17 +128,4 @@ pub fn finish<T: DeserializeOwned>(
             tell(format_args!("waiting up to {seconds} s ({TIMEOUT_VARIABLE}) for {names}"));
         }
     }
-}
-
-fn wait_for_news<'a>(probes: impl Iterator<Item = &'a Probe>) {
-    let (mut pipes, mut patience) = (Vec::new(), TICK);
-    for Probe { child, is_open, .. } in probes {
-        let open = [&child.report, &child.output].into_iter().zip(is_open).filter(|(_, is)| **is);
-        pipes.extend(open.map(|(pipe, _)| PollFd::new(pipe, PollFlags::IN)));
-        // A dying process closes its pipes a moment before it can be waited for.
-        if !is_open[0] {
-            patience = Duration::from_millis(1);
-        }
-    }
-    let _ = poll(&mut pipes, Timespec::try_from(patience).ok().as_ref());
 }

@@ -4,18 +4,17 @@ use std::cmp::Reverse;
 
 use opencl_target::device::Listing;
 
-use super::ask::LoadedPlatform;
-use super::loader::LoaderFile;
+use super::ask::{ListedPlatform, Origin};
+use crate::system::LoaderFacts;
 
 /// Numbers platforms as the loader did in `answer`, which is empty if it was not asked or could
 /// not answer. The rest follow in the order that it would have given them, an environment's last.
-/// Each listing comes with its [`origin`](LoadedPlatform::origin).
 pub fn in_order(
-    mut listings: Vec<((usize, usize), Listing)>,
-    loader: Option<&LoaderFile>,
-    answer: &[LoadedPlatform],
+    mut listings: Vec<(Origin, Listing)>,
+    loader: Option<&LoaderFacts>,
+    answer: &[ListedPlatform],
 ) -> Vec<Listing> {
-    if loader.is_some_and(LoaderFile::sorts_platforms) {
+    if loader.is_some_and(|loader| loader.sorts_platforms) {
         listings.sort_by_cached_key(|(_, it)| (it.platform.is_from_environment(), sort_key(it)));
     }
     let mut unlisted = answer.len()..;

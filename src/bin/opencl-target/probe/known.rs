@@ -1,11 +1,12 @@
 //! What is known of some drivers by their library's name.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use opencl_target::device::{Device, Driver, Fact, Kind, Platform, Text, Vendor};
 use opencl_target::opencl::Code;
 use opencl_target::query::{Inventory, Target};
+
+use crate::variables::file_name_starts_with;
 
 /// A driver that offers only one vendor's GPUs.
 pub struct KnownDriver {
@@ -45,8 +46,9 @@ static KNOWN: [KnownDriver; 2] = [
 
 impl KnownDriver {
     pub fn of(driver: &Driver) -> Option<&'static Self> {
-        let name = Path::new(&driver.library).file_name()?.as_encoded_bytes();
-        KNOWN.iter().find(|known| name.starts_with(known.library_starts.as_bytes()))
+        KNOWN
+            .iter()
+            .find(|known| file_name_starts_with(driver.library.as_ref(), known.library_starts))
     }
 
     /// Whether its devices could change what one alternative selects from `inventory`: either

@@ -5,38 +5,37 @@ use std::time::Duration;
 
 use opencl_target::device::{Driver, Problem, Severity};
 use opencl_target::filter::chosen::Chosen;
-use opencl_target::printable::brief;
 use opencl_target::query::{Extent, Inventory, Selection, Target};
 
-use super::ask::{LoadedPlatform, Offer, ask_driver, ask_loader};
-use super::installed::installed;
+use super::ask::{
+    DriverAnswer, ListedPlatform, LoaderAnswer, OpenClLibrary, OpenedDriver, Origin, Question,
+};
 use super::known::KnownDriver;
 use super::limit::{is_limited_by_layer, limit, outer_choice};
-use super::loader::LoaderFile;
 use super::order::in_order;
 use super::pool::{Probe, finish};
+use super::probed::Probed;
+use super::timeout::timeout;
 use crate::failure::Failure;
-use crate::linux::{Child, await_ending_probes};
-use crate::probe::probed::Probed;
-use crate::probe::timeout::timeout;
+use crate::system::{Child, installed};
 
 pub struct Prober {
     drivers: Vec<Entry>,
     /// Those that belong to no driver that can be asked.
     problems: Vec<Problem>,
-    loader: Option<LoaderFile>,
+    library: OpenClLibrary,
     /// Empty unless the loader has answered.
-    loader_order: Vec<LoadedPlatform>,
+    loader_order: Vec<ListedPlatform>,
     outer: Option<Chosen>,
     timeout: Duration,
-    /// Probes stay only for a program.
+    /// Only `run` has a program, for which a probe may stay to keep its driver warm.
     is_for_a_program: bool,
 }
 
 struct Entry {
     driver: Driver,
     /// `None` until it has been asked.
-    answer: Option<Result<Offer, Problem>>,
+    answer: Option<DriverAnswer>,
     /// Its probe, if that still has the driver open.
     warm: Option<Child>,
 }
@@ -48,14 +47,17 @@ pub fn everything() -> Result<Probed, Failure> {
 
 impl Prober {
     pub fn new(program: Option<&OsStr>) -> Result<Self, Failure> {
-        let (timeout, outer, loader) = (timeout()?, outer_choice()?, LoaderFile::read());
+        let (timeout, outer) = (timeout()?, outer_choice()?);
+        let library = inspect_library(timeout)?;
         let named = |library| Ok(Driver::from_library(library));
-        let found = match &outer {
-            Some(chosen) => chosen.libraries().into_iter().map(named).collect(),
-            None => installed(loader.as_ref(), program),
+        let found = match (&library, &outer) {
+            (OpenClLibrary::Unsteerable { .. }, _) => Vec::new(),
+            (_, Some(chosen)) => chosen.libraries().into_iter().map(named).collect(),
+            (_, None) => installed(library.loader(), program),
         };
         let mut drivers = Vec::new();
-        let mut problems = Vec::from_iter(loader.is_none().then(Problem::no_loader));
+        let is_missing = matches!(library, OpenClLibrary::Missing);
+        let mut problems = Vec::from_iter(is_missing.then(Problem::no_loader));
         for driver in found {
             match driver {
                 Ok(driver) => drivers.push(Entry { driver, answer: None, warm: None }),
@@ -63,7 +65,16 @@ impl Prober {
             }
         }
         let (loader_order, is_for_a_program) = (Vec::new(), program.is_some());
-        Ok(Self { drivers, problems, loader, loader_order, outer, timeout, is_for_a_program })
+        Ok(Self { drivers, problems, library, loader_order, outer, timeout, is_for_a_program })
+    }
+
+    pub fn check_can_steer(&self) -> Result<(), Failure> {
+        match &self.library {
+            OpenClLibrary::Unsteerable { reason, .. } => {
+                Err(Failure::Trouble(format!("cannot enforce the choice: {reason}")))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Selects as it would from everything, but starts no driver that cannot affect the result.
@@ -73,23 +84,10 @@ impl Prober {
         extent: Extent,
     ) -> Result<(Probed, Selection<usize>), Failure> {
         if !target.uses_positions() && self.outer.is_none() && !is_limited_by_layer() {
-            let (mut probed, mut selection) = (Probed::default(), None);
+            let mut probed = Probed::default();
             for alternative in 0..target.alternatives() {
-                // An answer may show that a further driver is needed.
-                loop {
-                    let needed =
-                        self.unasked(|it| it.may_affect(target, alternative, &probed.whole));
-                    if needed.is_empty() {
-                        break;
-                    }
-                    self.ask(&needed)?;
-                    probed = self.probed()?;
-                    selection = target.select(&probed.whole, extent).ok();
-                    selection.take_if(|_| needs_loader_order(target, &probed.whole));
-                }
-                let is_final =
-                    |it: &mut Selection<_>| it.alternative <= alternative && !it.devices.is_empty();
-                if let Some(selection) = selection.take_if(is_final) {
+                probed = self.ask_for_alternative(target, alternative, probed)?;
+                if let Some(selection) = settled(target, alternative, &probed.whole, extent) {
                     return Ok((probed, selection));
                 }
             }
@@ -98,6 +96,24 @@ impl Prober {
         let probed = self.everything()?;
         let selection = target.select(probed.inventory(), extent)?;
         Ok((probed, selection))
+    }
+
+    /// Adds to `probed` every driver that could affect one alternative.
+    fn ask_for_alternative(
+        &mut self,
+        target: &Target,
+        alternative: usize,
+        mut probed: Probed,
+    ) -> Result<Probed, Failure> {
+        // An answer may show that a further driver is needed.
+        loop {
+            let needed = self.unasked(|known| known.may_affect(target, alternative, &probed.whole));
+            if needed.is_empty() {
+                return Ok(probed);
+            }
+            self.ask(&needed)?;
+            probed = self.probed()?;
+        }
     }
 
     /// Gives a probe for each chosen driver that is worth keeping warm, and ends all others.
@@ -129,14 +145,11 @@ impl Prober {
 
     /// Gives whether every one of these drivers left its probe alive.
     fn ask(&mut self, indexes: &[usize]) -> Result<bool, Failure> {
-        if indexes.iter().any(|&index| is_kept_warm(&self.drivers[index].driver)) {
-            await_ending_probes();
-        }
         let probes = indexes.iter().map(|&index| {
             let driver = &self.drivers[index].driver;
             start(driver, self.is_for_a_program && is_kept_warm(driver))
         });
-        let outcomes = finish::<Result<Offer, Problem>>(probes, self.timeout)?;
+        let outcomes = finish::<DriverAnswer>(probes, self.timeout)?;
         let all_lived = outcomes.iter().all(|(outcome, _)| outcome.is_ok());
         for (&index, (outcome, warm)) in indexes.iter().zip(outcomes) {
             let entry = &mut self.drivers[index];
@@ -149,18 +162,19 @@ impl Prober {
     }
 
     fn everything(&mut self) -> Result<Probed, Failure> {
-        let drivers: Vec<_> = self.drivers.iter().map(|entry| &entry.driver).collect();
+        let drivers: Vec<_> = self.drivers.iter().map(|entry| entry.driver.clone()).collect();
         let is_broken = |entry: &Entry| matches!(&entry.answer, Some(Err(it)) if it.is_failure());
-        let order_matters = drivers.len() > 1 && self.loader.is_some() && self.outer.is_none();
+        let order_matters =
+            drivers.len() > 1 && self.library.loader().is_some() && self.outer.is_none();
         let loader = (order_matters && !self.drivers.iter().any(is_broken))
-            .then(|| Probe::start("the loader".into(), false, || ask_loader(&drivers)));
+            .then(|| Probe::start(&Question::LoaderOrder(drivers), false));
         // A driver that crashed or hung does so in the loader too.
         if let Some(loader) = loader
             && self.ask(&self.unasked(|_| true))?
         {
             // The loader starts the drivers one after another.
             let timeout = self.timeout.saturating_mul(self.drivers.len() as u32);
-            let (outcome, _) = finish([loader], timeout)?.remove(0);
+            let (outcome, _) = finish::<LoaderAnswer>([loader], timeout)?.remove(0);
             match outcome.and_then(|order| order) {
                 Ok(order) => self.loader_order = order,
                 Err(what) => {
@@ -177,8 +191,8 @@ impl Prober {
     /// The drivers that showed the loader more than their own probe. Some lock their device, so
     /// the two probes got in each other's way.
     fn locked_out(&self) -> Vec<usize> {
-        let saw_less = |platform: &LoadedPlatform| {
-            let (driver, index) = platform.origin?;
+        let saw_less = |platform: &ListedPlatform| {
+            let Origin { driver, platform: index } = platform.origin?;
             let offer = self.drivers[driver].answer.as_ref()?.as_ref().ok();
             let devices =
                 offer.and_then(|it| it.listings.get(index)).into_iter().flat_map(|it| &it.devices);
@@ -197,7 +211,7 @@ impl Prober {
             match answer {
                 None => {}
                 Some(Err(problem)) => problems.push(problem.clone()),
-                Some(Ok(Offer { library, listings: offered })) => {
+                Some(Ok(OpenedDriver { library, listings: offered })) => {
                     // One driver may be named twice, and by two names.
                     let file = std::fs::canonicalize(library).unwrap_or(library.into());
                     if !files.contains(&file) {
@@ -205,15 +219,22 @@ impl Prober {
                         let driver = Driver { library: library.clone(), ..driver.clone() };
                         for (index, mut listing) in offered.iter().cloned().enumerate() {
                             listing.platform.driver = Some(driver.clone());
-                            listings.push(((number, index), listing));
+                            listings.push((Origin { driver: number, platform: index }, listing));
                         }
                     }
                 }
             }
         }
         problems.extend_from_slice(&self.problems);
-        let whole =
-            Inventory::new(in_order(listings, self.loader.as_ref(), &self.loader_order), problems);
+        let mut listings = in_order(listings, self.library.loader(), &self.loader_order);
+        match &self.library {
+            OpenClLibrary::Unsteerable { listings: Ok(own), .. } => listings.clone_from(own),
+            OpenClLibrary::Unsteerable { listings: Err(problem), .. } => {
+                problems.push(problem.clone())
+            }
+            _ => {}
+        }
+        let whole = Inventory::new(listings, problems);
         let outer = self.outer.as_ref();
         Ok(Probed {
             limit: limit(&whole, outer)?,
@@ -222,6 +243,18 @@ impl Prober {
             presented_type: outer.and_then(|outer| outer.presented_type),
         })
     }
+}
+
+/// The selection, if the drivers that could affect the alternatives up to this one decide it.
+fn settled(
+    target: &Target,
+    alternative: usize,
+    inventory: &Inventory,
+    extent: Extent,
+) -> Option<Selection<usize>> {
+    let selection = target.select(inventory, extent).ok()?;
+    let has_won = selection.alternative <= alternative && !selection.devices.is_empty();
+    (has_won && !needs_loader_order(target, inventory)).then_some(selection)
 }
 
 /// A plain target takes its matches in the loader's order, which matters only between platforms.
@@ -237,6 +270,16 @@ fn is_kept_warm(driver: &Driver) -> bool {
 }
 
 fn start(driver: &Driver, stays: bool) -> Result<Probe, Failure> {
-    let name = brief(driver.name().as_encoded_bytes());
-    Probe::start(name, stays, || ask_driver(driver))
+    Probe::start(&Question::Driver(driver.clone()), stays)
+}
+
+fn inspect_library(timeout: Duration) -> Result<OpenClLibrary, Failure> {
+    let (outcome, _) = finish([Probe::start(&Question::Library, false)], timeout)?.remove(0);
+    Ok(outcome.unwrap_or_else(|what| {
+        let reason = format!("the OpenCL library {what}");
+        OpenClLibrary::Unsteerable {
+            listings: Err(Problem::new(Severity::Failure, &reason)),
+            reason,
+        }
+    }))
 }

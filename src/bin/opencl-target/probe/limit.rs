@@ -1,18 +1,21 @@
 //! What an outer `run`, an `env` or the layer lets a program see here. A launch can only narrow it.
 
-use std::env::{split_paths, var_os};
+use std::env::consts::DLL_PREFIX;
+use std::env::var_os;
 
 use opencl_target::device::{Problem, Severity};
 use opencl_target::filter::chosen::{CHOSEN_VARIABLE, Chosen};
 use opencl_target::query::{Dialect, Extent, Inventory, Target, VISIBLE_VARIABLE};
 
-use super::installed::{PROXY_STEM, VENDORS_VARIABLE, has_file_name_from};
+use super::probed::Limit;
 use crate::failure::Failure;
-use crate::probe::probed::Limit;
+use crate::variables::{
+    LAYERS_VARIABLE, VENDORS_VARIABLE, file_name_starts_with, is_proxy, paths_in,
+};
 
 /// What the proxy driver would show, if loaders are pointed at it.
 pub fn outer_choice() -> Result<Option<Chosen>, Failure> {
-    if !var_os(VENDORS_VARIABLE).is_some_and(|it| has_file_name_from(it.as_ref(), PROXY_STEM)) {
+    if !paths_in(VENDORS_VARIABLE).iter().any(|path| is_proxy(path)) {
         return Ok(None);
     }
     let chosen = Chosen::parse(var_os(CHOSEN_VARIABLE).unwrap_or_default().as_encoded_bytes());
@@ -25,9 +28,9 @@ pub fn outer_choice() -> Result<Option<Chosen>, Failure> {
 }
 
 pub fn is_limited_by_layer() -> bool {
-    let layers = var_os("OPENCL_LAYERS").unwrap_or_default();
+    let name = format!("{DLL_PREFIX}opencl_target.");
     var_os(VISIBLE_VARIABLE).is_some()
-        && split_paths(&layers).any(|layer| has_file_name_from(&layer, "libopencl_target.so"))
+        && paths_in(LAYERS_VARIABLE).iter().any(|layer| file_name_starts_with(layer, &name))
 }
 
 pub fn limit(whole: &Inventory, outer: Option<&Chosen>) -> Result<Option<Limit>, Failure> {

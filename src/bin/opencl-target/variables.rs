@@ -1,0 +1,31 @@
+//! The variables that OpenCL loaders read.
+
+use std::env::{split_paths, var_os};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use crate::system::PROXY_STEM;
+
+pub const VENDORS_VARIABLE: &str = "OCL_ICD_VENDORS";
+pub const FILENAMES_VARIABLE: &str = "OCL_ICD_FILENAMES";
+pub const LAYERS_VARIABLE: &str = "OPENCL_LAYERS";
+pub const SORT_VARIABLE: &str = "OCL_ICD_PLATFORM_SORT";
+
+/// An empty value counts as unset, as it does for loaders.
+pub fn variable(name: &str) -> Option<OsString> {
+    var_os(name).filter(|value| !value.is_empty())
+}
+
+/// The files that a variable lists.
+pub fn paths_in(name: &str) -> Vec<PathBuf> {
+    let list = variable(name).unwrap_or_default();
+    split_paths(&list).filter(|path| !path.as_os_str().is_empty()).collect()
+}
+
+pub fn file_name_starts_with(path: &Path, start: &str) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(start.as_bytes()))
+}
+
+pub fn is_proxy(path: &Path) -> bool {
+    file_name_starts_with(path, PROXY_STEM)
+}
