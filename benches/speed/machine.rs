@@ -76,7 +76,7 @@ impl Machine {
         let steered = Ran::of(&mut self.run(query, &["env", "-0"]));
         let variables = || steered.exits(0).out.split('\0').filter_map(|pair| pair.split_once('='));
         let (_, chosen) = variables().find(|&(name, _)| name == CHOSEN_VARIABLE).unwrap();
-        let driver = &Chosen::parse(chosen.as_bytes()).unwrap().drivers[0].0;
+        let driver = &Chosen::parse(chosen.as_bytes()).unwrap().devices[0].library;
         let scan = || self.start("bench-scan", &[plain]);
         let with = |variables: &[(&str, &std::ffi::OsStr)]| {
             let mut scan = scan();

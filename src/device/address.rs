@@ -2,9 +2,19 @@
 
 use std::fmt;
 
+use xxhash_rust::xxh64::xxh64;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Uuid(pub u128);
+
+impl Uuid {
+    /// The UUID that `name` spells, or else one that stands for this name.
+    pub(super) fn from_name(name: &str) -> Self {
+        let spelled = u128::from_str_radix(&name.replace('-', ""), 16);
+        Self(spelled.unwrap_or_else(|_| xxh64(name.to_ascii_lowercase().as_bytes(), 0).into()))
+    }
+}
 
 impl fmt::Display for Uuid {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
@@ -14,7 +24,7 @@ impl fmt::Display for Uuid {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct PciAddress {
     /// AMD's own query, and NVIDIA's on old drivers, do not give it.

@@ -4,10 +4,11 @@ use std::ffi::{OsStr, OsString};
 use std::sync::Arc;
 
 use super::address::{PciAddress, Uuid};
-use super::key::DeviceKey;
-use super::kind::{Kind, Tier};
+use super::identity::Identity;
+use super::key::{DeviceKey, Place};
+use super::kind::Kind;
+use super::names::{Family, Tier, VENDORS, Vendor};
 use super::text::{Text, lists};
-use super::vendor::Vendor;
 use super::version::Version;
 use crate::opencl::{CallError, Code, DeviceId, PlatformId};
 use crate::printable::{brief, printable};
@@ -71,7 +72,9 @@ pub struct Platform {
     pub name: Text,
     pub version: String,
     pub opencl: Option<Version>,
-    pub tier: Tier,
+    pub family: Family,
+    /// How the names of its extension functions end.
+    pub icd_suffix: Text,
     /// The call that kept us from its facts or from its list of devices.
     pub failure: Option<CallError>,
 }
@@ -92,6 +95,8 @@ pub struct Device {
     pub name: Text,
     pub board_name: Text,
     pub vendor_name: Text,
+    /// Empty unless the driver gives its own name in place of the maker's.
+    pub true_vendor_name: Text,
     pub vendor: Option<Vendor>,
     pub version: Text,
     /// What a plain target is looked for in.
@@ -103,6 +108,7 @@ pub struct Device {
     /// `CL_DEVICE_TYPE`, as the driver claims it.
     pub type_bits: u64,
     pub kind: Kind,
+    pub has_unified_memory: Option<bool>,
     pub available: bool,
     pub memory: Option<u64>,
     pub units: Option<u32>,
@@ -112,10 +118,10 @@ pub struct Device {
     pub extensions: String,
     pub uuid: Option<Uuid>,
     pub pci: Option<PciAddress>,
-    /// Tells it from the other devices of its inventory.
-    pub key: DeviceKey,
-    /// Tells it from the other devices of its driver, whatever else is installed or hidden.
-    pub key_in_driver: DeviceKey,
+    pub identity: Identity,
+    pub old_key: DeviceKey,
+    /// The details in the keys of other releases of its driver that offer this card too.
+    pub other_releases: Vec<u32>,
     /// The facts that could not be read, and so might be anything.
     pub unread: Fact,
     /// Why they could not, unless it is the platform that failed.
@@ -126,6 +132,19 @@ impl Platform {
     /// How a message refers to this platform.
     pub fn mention(&self) -> String {
         format!("platform {} ({})", self.number, brief(self.name.known().unwrap_or("name unknown")))
+    }
+
+    pub fn tier(&self) -> Tier {
+        self.family.tier()
+    }
+
+    /// A `platform` term that matches it, and needs no quotes.
+    pub fn term(&self) -> Option<String> {
+        let vendors = VENDORS.iter().map(|vendor| vendor.spellings[0]);
+        let mut words = vendors.filter(|word| self.name.mentions_any(&[word]));
+        let word = words.next().or_else(|| self.name.telling_words().next());
+        let word = self.family.word().or(word.map(String::from))?;
+        word.contains(char::is_alphabetic).then(|| format!("platform={word}"))
     }
 
     pub fn is_from_environment(&self) -> bool {
@@ -194,7 +213,23 @@ impl Device {
         let words = model.split(|next: char| !next.is_ascii_alphanumeric());
         let mut label = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
         label.truncate(LONGEST);
-        (!self.has_failed()).then(|| format!("id={}@{}", label.trim_end_matches('-'), self.key))
+        Some(format!("id={}@{}", label.trim_end_matches('-'), self.key()?))
+    }
+
+    /// Whether `saved`, from an id or from `run`, names this device.
+    pub fn has_key(&self, saved: DeviceKey) -> bool {
+        let mut keys = self.identity.keys.iter().chain([&self.old_key]);
+        keys.any(|&key| saved.names(key)) && !self.other_releases.contains(&saved.details)
+    }
+
+    /// The key to save, unless its driver failed to describe it.
+    pub fn key(&self) -> Option<DeviceKey> {
+        self.identity.keys.first().copied().filter(|_| !self.has_failed())
+    }
+
+    /// Rounded, because like cards report slightly different sizes.
+    pub fn gibibytes(&self) -> Option<u64> {
+        Some(self.memory?.saturating_add(1 << 29) >> 30)
     }
 
     pub fn memory_size(&self) -> Option<String> {
@@ -206,14 +241,21 @@ impl Device {
         })
     }
 
-    /// One line with whatever is known of the main facts.
+    /// One line with whatever is known of the main facts. No two cards get the same line.
     pub fn describe(&self) -> String {
+        let uuid = self.uuid.filter(|_| self.pci.is_none() || self.is_mig_slice());
         let details = [
             Some(self.kind.word().to_owned()),
             self.platform.name.known().map(String::from),
             self.opencl.map(|version| format!("OpenCL {version}")),
             self.memory_size(),
             self.pci.map(|address| format!("PCI {address}")),
+            uuid.map(|uuid| format!("UUID {uuid}")),
+            self.identity.tile.map(|tile| format!("tile {tile}")),
+            self.identity.place().map(|Place { index, count }| match count {
+                Some(count) => format!("{} of {count}", index + 1),
+                None => format!("number {}", index.saturating_add(1)),
+            }),
             (!self.available).then(|| "unavailable".to_owned()),
         ];
         let details: Vec<_> = details.into_iter().flatten().collect();

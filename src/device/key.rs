@@ -1,70 +1,96 @@
-//! How a device is named to another process. Positions shift as drivers and cards come and go,
-//! so a key is made of what the device is. If that is gone, the key finds nothing.
-//!
-//! Users store keys as `id=` targets. What goes into them, and their spelling, must never change.
+//! How a device is named to another process. Users store keys as `id=` targets, so the spelling
+//! and the meaning of each format must never change.
 
 use std::fmt;
 
 use xxhash_rust::xxh64::xxh64;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+/// The extension function with which a filter gives the keys of a device that it shows, since only
+/// the filter can count hidden twins. It takes the device, and gives its keys with spaces between.
+/// A loader passes the name on only if the platform's suffix follows it.
+pub const KEYS_FUNCTION: &str = "clGetDeviceKeysOpenclTarget";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct DeviceKey {
-    /// A hash of the facts that outlive an update of the driver.
+    pub format: Format,
+    /// A hash of the card and the kind of driver.
     pub card: u64,
-    /// A hash of the others, which count only among several devices with one `card`.
+    /// A hash of facts that count only among several devices with one `card`.
     pub details: u32,
     /// `None` if no other device has this `card`.
-    pub twins: Option<Twins>,
+    pub place: Option<Place>,
 }
 
-/// Only their order tells identical devices apart, and only while all of them are there.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum Format {
+    /// Release 0.2.0 wrote these. They are read, and no longer written.
+    First,
+    #[default]
+    Second,
+}
+
+/// Only their order tells twins apart, and only while all of them are there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Twins {
+pub struct Place {
     pub index: usize,
-    pub count: usize,
+    /// `None` if a visibility variable gave the index, and may hide other twins.
+    pub count: Option<usize>,
+}
+
+pub(super) fn hash(parts: &[&[u8]]) -> u64 {
+    parts.iter().fold(0, |seed, part| xxh64(part, seed))
 }
 
 impl DeviceKey {
-    pub(super) fn new(card: &[&[u8]], details: &[&[u8]]) -> Self {
-        let hash = |parts: &[&[u8]]| parts.iter().fold(0, |seed, part| xxh64(part, seed));
-        Self { card: hash(card), details: hash(details) as u32, twins: None }
-    }
-
     /// Whether this key, made earlier, names the device that has the key `now`.
     pub fn names(self, now: Self) -> bool {
-        let among_twins = |key: Self| key.twins.unwrap_or(Twins { index: 0, count: 1 });
-        let was_and_is_alone = self.twins.is_none() && now.twins.is_none();
-        self.card == now.card
-            && (was_and_is_alone
-                || (self.details == now.details && among_twins(self) == among_twins(now)))
+        if (self.format, self.card) != (now.format, now.card) {
+            return false;
+        }
+        match (self.format, self.place, now.place) {
+            (_, None, None) => true,
+            (Format::First, saved, place) => {
+                let alone = Place { index: 0, count: Some(1) };
+                self.details == now.details && saved.unwrap_or(alone) == place.unwrap_or(alone)
+            }
+            (Format::Second, Some(saved), Some(place)) => {
+                saved.index == place.index
+                    && saved.count.zip(place.count).is_none_or(|(a, b)| a == b)
+            }
+            (Format::Second, ..) => false,
+        }
     }
 
     pub fn parse(text: &str) -> Option<Self> {
+        let (format, text) =
+            text.strip_prefix("v2.").map_or((Format::First, text), |rest| (Format::Second, rest));
         let mut parts = text.splitn(3, '.');
         let mut hex = |digits| parts.next().filter(|part| part.len() == digits);
         let card = u64::from_str_radix(hex(16)?, 16).ok()?;
         let details = u32::from_str_radix(hex(8)?, 16).ok()?;
-        let twins = match parts.next() {
+        let place = match parts.next() {
             None => None,
-            Some(twins) => {
-                let (number, count) = twins.split_once("of")?;
-                let index = number.parse::<usize>().ok()?.checked_sub(1)?;
-                Some(Twins { index, count: count.parse().ok()? })
+            Some(place) => {
+                let (number, count) = place.split_once("of")?;
+                let count = if count == "any" { None } else { Some(count.parse().ok()?) };
+                Some(Place { index: number.parse::<usize>().ok()?.checked_sub(1)?, count })
             }
         };
-        Some(Self { card, details, twins })
+        Some(Self { format, card, details, place })
     }
 }
 
 impl fmt::Display for DeviceKey {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{:016x}.{:08x}", self.card, self.details)?;
-        match self.twins {
-            Some(Twins { index, count }) => write!(out, ".{}of{count}", index + 1),
-            None => Ok(()),
-        }
+        let prefix = if self.format == Format::Second { "v2." } else { "" };
+        write!(out, "{prefix}{:016x}.{:08x}", self.card, self.details)?;
+        self.place.map_or(Ok(()), |Place { index, count }| {
+            let count = count.map_or("any".into(), |count| count.to_string());
+            write!(out, ".{}of{count}", index.saturating_add(1))
+        })
     }
 }
 
@@ -72,8 +98,8 @@ impl fmt::Display for DeviceKey {
 mod tests {
     use super::DeviceKey;
 
-    fn key(tail: &str) -> DeviceKey {
-        let text = format!("00000000000000aa.0000000{tail}");
+    fn key(prefix: &str, tail: &str) -> DeviceKey {
+        let text = format!("{prefix}00000000000000aa.0000000{tail}");
         let key = DeviceKey::parse(&text).unwrap();
         assert_eq!(key.to_string(), text);
         key
@@ -92,7 +118,24 @@ mod tests {
             ("1.1of2", "1", false),
             ("1.2of3", "1.2of2", false),
         ] {
-            assert_eq!(key(saved).names(key(now)), is_named, "{saved} and {now}");
+            assert_eq!(key("", saved).names(key("", now)), is_named, "{saved} and {now}");
         }
+    }
+
+    #[test]
+    fn a_twin_is_named_only_by_its_place() {
+        for (saved, now, is_named) in [
+            ("1", "2", true),
+            ("1.2of2", "2.2of2", true),
+            ("1.2of4", "1.2ofany", true),
+            ("1.2ofany", "1.2of4", true),
+            ("1.1of4", "1.2ofany", false),
+            ("1.2of3", "1.2of2", false),
+            ("1.1of2", "1", false),
+            ("1", "1.1of2", false),
+        ] {
+            assert_eq!(key("v2.", saved).names(key("v2.", now)), is_named, "{saved} and {now}");
+        }
+        assert!(!key("", "1").names(key("v2.", "1")));
     }
 }

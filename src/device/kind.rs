@@ -1,6 +1,4 @@
-//! What a device really is, and what sort of driver offers it.
-
-use super::text::Text;
+//! What a device really is.
 
 /// What a device is, whatever type it claims.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -51,29 +49,6 @@ impl Kind {
             Self::Custom => "custom",
             Self::Emulator => "emulator",
             Self::Unknown => "unknown",
-        }
-    }
-}
-
-/// Whose driver a platform is, in the order of preference for one card.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub enum Tier {
-    #[default]
-    Vendor,
-    Portable,
-    /// A thin or translated OpenCL for a GPU that may have a better driver.
-    StandIn,
-}
-
-impl Tier {
-    pub fn of(platform_name: &Text) -> Self {
-        if platform_name.mentions_any(&["clover", "openclon12", "clvk"]) {
-            Self::StandIn
-        } else if platform_name.mentions_any(&["rusticl", "portable computing language", "pocl"]) {
-            Self::Portable
-        } else {
-            Self::Vendor
         }
     }
 }

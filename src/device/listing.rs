@@ -1,10 +1,9 @@
 //! A platform with its devices, as one driver lists them.
 
-use std::collections::BTreeMap;
-
-use super::facts::{Device, Fact, Platform};
-use super::key::Twins;
+use super::facts::{Device, Platform};
+use super::key::{DeviceKey, KEYS_FUNCTION};
 use super::version::Version;
+use super::visibility::Visibility;
 use crate::opencl::{Api, CallError, DeviceId, DriverPlatform, PlatformId};
 
 #[derive(Clone, Debug)]
@@ -44,20 +43,28 @@ impl Listing {
         });
         let devices = devices.collect();
         platform.failure = platform.failure.or(custom.err());
-        Self { platform, devices }
+        let mut listing = Self { platform, devices };
+        listing.identify(&Visibility::of_this_process());
+        listing.take_keys_from_filter(api);
+        listing
     }
 
-    /// Reads the whole of one driver, so that each device gets its key in that driver.
+    /// Takes each device's keys from the filter that shows it, if there is one.
+    fn take_keys_from_filter(&mut self, api: &Api) {
+        let name = [KEYS_FUNCTION, self.platform.icd_suffix.as_str()].concat();
+        let Some(keys_of) = api.filter_keys(&name) else { return };
+        for device in &mut self.devices {
+            if let Some(keys) = device.handle.and_then(&keys_of) {
+                device.identity.keys = keys.split(' ').filter_map(DeviceKey::parse).collect();
+            }
+        }
+    }
+
     pub fn read_driver(platforms: &[DriverPlatform]) -> Vec<Self> {
         let read = |&DriverPlatform { id, api, .. }: &DriverPlatform| {
             Self::read(&api, id, Self::handles(&api, id))
         };
-        let mut listings: Vec<_> = platforms.iter().map(read).collect();
-        count_twins(&mut listings);
-        for device in listings.iter_mut().flat_map(|listing| &mut listing.devices) {
-            device.key_in_driver = device.key;
-        }
-        listings
+        platforms.iter().map(read).collect()
     }
 }
 
@@ -75,41 +82,4 @@ fn custom_devices(
         // Some drivers reject the type outright, and then have no such device.
         custom => Ok(custom.unwrap_or_default()),
     }
-}
-
-/// Completes each device's key with its place among the devices that are like it.
-pub fn count_twins(listings: &mut [Listing]) {
-    let mut cards = BTreeMap::new();
-    let mut twins = BTreeMap::new();
-    for device in listings.iter_mut().flat_map(|listing| &mut listing.devices) {
-        let key = &mut device.key;
-        *cards.entry(key.card).or_insert(0) += 1;
-        let count = twins.entry((key.card, key.details)).or_insert(0);
-        key.twins = Some(Twins { index: *count, count: 0 });
-        *count += 1;
-    }
-    for Listing { devices, .. } in listings {
-        let failed: Vec<_> = devices.iter().filter(|device| device.has_failed()).cloned().collect();
-        for device in devices {
-            // A failed device keeps its place. Otherwise its twin would take over its key.
-            let (mut earlier, mut all) = (0, 0);
-            for other in failed.iter().filter(|other| might_be_twin(device, other)) {
-                earlier += usize::from(other.number < device.number);
-                all += 1;
-            }
-            let key = &mut device.key;
-            let count = twins[&(key.card, key.details)] + all;
-            key.twins = (key.twins)
-                .map(|Twins { index, .. }| Twins { index: index + earlier, count })
-                .filter(|_| cards[&key.card] + all > 1);
-        }
-    }
-}
-
-fn might_be_twin(device: &Device, failed: &Device) -> bool {
-    let is_counted = (device.key.card, device.key.details) == (failed.key.card, failed.key.details);
-    let has_address = device.uuid.is_some() || device.pci.is_some();
-    let has_its_name =
-        failed.unread.contains(Fact::NAME) || failed.name.as_str() == device.name.as_str();
-    !is_counted && !has_address && has_its_name
 }

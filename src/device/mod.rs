@@ -3,23 +3,30 @@
 
 mod address;
 mod facts;
+mod identity;
 mod key;
 mod kind;
 mod listing;
+mod names;
+mod old_key;
 mod problem;
 mod quirks;
 mod read;
 mod text;
-mod vendor;
+mod unseen;
 mod version;
+mod visibility;
 
 pub use address::{PciAddress, Uuid};
 pub use facts::{Device, Driver, Fact, Platform};
-pub use key::DeviceKey;
-pub use kind::{Kind, Tier};
-pub use listing::{Listing, count_twins};
+pub use identity::{ClaimName, Identity, Mark};
+pub use key::{DeviceKey, KEYS_FUNCTION};
+pub use kind::Kind;
+pub use listing::Listing;
+pub use names::{Family, KnownDriver, PLATFORMS, Tier, VENDORS, Vendor};
+pub use old_key::count_old_twins;
 pub use problem::{Problem, Severity};
 pub use read::usable_version;
 pub use text::{Pattern, Text, compare_naturally};
-pub use vendor::Vendor;
 pub use version::Version;
+pub use visibility::{CUDA_VARIABLE, Visibility};

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::facts::{Device, Driver, Platform};
+use super::names::Family;
 use crate::opencl::{CallError, Code};
 use crate::os::SYSTEM_LOADER;
 use crate::printable::printable;
@@ -53,8 +54,10 @@ impl Problem {
     }
 
     pub fn empty(platform: &Platform) -> Self {
-        let hint = match platform.name.as_str() {
-            "rusticl" => "; RUSTICL_ENABLE turns them on",
+        let hint = match platform.family {
+            Family::Rusticl => {
+                "; set RUSTICL_ENABLE to radeonsi for AMD's GPUs, iris for Intel's, or llvmpipe"
+            }
             _ => "",
         };
         let message = format!("{} has no devices{hint}", platform.mention());

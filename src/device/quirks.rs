@@ -1,9 +1,10 @@
 //! Where what a driver reports is not so. Each table names the drivers that need it.
 
-use super::address::PciAddress;
+use super::address::{PciAddress, Uuid};
 use super::facts::{Device, Platform};
 use super::kind::Kind;
-use super::vendor::Vendor;
+use super::names::{Family, Vendor};
+use super::text::Text;
 
 /// These claim to be hardware: Oclgrind sets every type bit.
 const EMULATORS: [&str; 6] = [
@@ -28,15 +29,19 @@ const AMD_APUS: &[&str] = &[
     "phoenix2", "gfx1103_r1", "gfx1103_r2", "strix1", "strix_halo", "krackan1",
     // ROCm's second name for gfx1036, and the board that shares gfx942 with a discrete card.
     "gfx1037", "mi300a",
+    // APUs that are newer than that table.
+    "gfx1154", "gfx1156", "gfx1170", "gfx1171", "gfx1172",
 ];
 
 /// Takes a device whose type bits, names and vendor have been read.
-pub(super) fn kind(device: &Device, has_unified_memory: bool) -> Kind {
+pub(super) fn kind(device: &Device) -> Kind {
     if device.name.mentions_any(&EMULATORS) {
         return Kind::Emulator;
     }
     match Kind::claimed(device.type_bits) {
-        Kind::DiscreteGpu if has_unified_memory || is_amd_apu(device) => Kind::IntegratedGpu,
+        Kind::DiscreteGpu if device.has_unified_memory == Some(true) || is_amd_apu(device) => {
+            Kind::IntegratedGpu
+        }
         kind => kind,
     }
 }
@@ -45,21 +50,65 @@ fn is_amd_apu(device: &Device) -> bool {
     let names = [device.name.as_str(), device.board_name.as_str()];
     // Whole words only: Mesa ends a name with the kernel's release, which may hold any word.
     let mut words = names.into_iter().flat_map(|name| name.split([' ', '(', ')', ',', ':']));
-    !Vendor::Amd.rules_out(device.vendor)
+    !Vendor::AMD.rules_out(device.vendor)
         && words.any(|word| AMD_APUS.iter().any(|apu| apu.eq_ignore_ascii_case(word)))
 }
 
 /// In Mesa 25.0, zink gives every GPU one address, and iris gives each that of the integrated one.
 pub(super) fn is_false_address(address: PciAddress, device: &Device, platform: &Platform) -> bool {
-    platform.name.mentions_any(&["rusticl"])
+    platform.family == Family::Rusticl
         && (device.name.mentions_any(&["zink"])
             || (device.kind == Kind::DiscreteGpu && address.slot() == (0, 2, 0)))
+}
+
+/// OpenCLOn12 gives "Microsoft" for every card, and Intel's CPU driver "Intel" for every CPU.
+pub(super) fn true_vendor_name(device: &Device) -> Text {
+    let vendor = if device.kind == Kind::Cpu {
+        device.name.as_str().split([' ', '-']).find_map(Vendor::named)
+    } else {
+        device.vendor.filter(|_| Vendor::named(device.vendor_name.as_str()).is_none())
+    };
+    Text::new(vendor.and_then(Vendor::word).unwrap_or_default().as_bytes())
+}
+
+/// An MI300A node's cards differ only in the PCI domain, which AMD's driver does not give. With no
+/// board name, such a card cannot be told from the others of its chip.
+pub(super) fn shares_its_address(device: &Device) -> bool {
+    let is_unnamed = !device.board_name.mentions_any(&["instinct"]);
+    device.pci.is_some_and(|pci| pci.domain.is_none())
+        && (device.board_name.mentions_any(&["mi300a"])
+            || (device.name.mentions_any(&["gfx942"]) && is_unnamed))
+}
+
+/// Intel's Data Center GPU Max, which older drivers name by its PCI device id.
+pub(super) fn is_ponte_vecchio(device: &Device) -> bool {
+    device.vendor == Some(Vendor::INTEL) && device.name.mentions_any(&["center gpu max", "[0x0bd"])
+}
+
+/// Where Intel's driver 22.43 knows no address, a UUID is the vendor, the model and the card's
+/// place among those that the mask shows. This puts in its `number` among all cards.
+pub(super) fn unmasked_intel_uuid(uuid: Uuid, number: u32) -> Uuid {
+    let mut bytes = uuid.0.to_be_bytes();
+    if bytes.starts_with(&Vendor::INTEL.0.to_le_bytes()) {
+        bytes[8..12].copy_from_slice(&number.to_le_bytes());
+    }
+    Uuid(u128::from_be_bytes(bytes))
+}
+
+/// The name without what drivers change: Mesa's remarks, ROCm's features, and PoCL's prefix.
+pub(super) fn lasting_name(device: &Device) -> String {
+    let name = device.name.without_remarks();
+    let name = name.split_once(':').filter(|_| name.starts_with("gfx")).map_or(name, |it| it.0);
+    match name.split_once('-') {
+        Some(("pthread", cpu)) => format!("cpu-{cpu}"),
+        Some(("basic", cpu)) => format!("cpu-minimal-{cpu}"),
+        _ => name.to_owned(),
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::device::Text;
 
     fn gpu(name: &str, vendor: Vendor) -> Device {
         let name = Text::new(name.as_bytes());
@@ -69,16 +118,16 @@ mod tests {
     #[test]
     fn an_apu_is_known_by_a_whole_word_of_its_name() {
         for (name, vendor, expected) in [
-            ("gfx90c:xnack-", Vendor::Amd, "igpu"),
-            ("gfx90a:sramecc+:xnack-", Vendor::Amd, "dgpu"),
-            ("AMD Radeon Graphics (radeonsi, raphael_mendocino, LLVM 19)", Vendor::Amd, "igpu"),
-            ("AMD RAVEN (DRM 3.27.0)", Vendor::Amd, "igpu"),
-            ("AMD Radeon RX 580 (polaris10, DRM 3.57, 6.8.0-phoenix)", Vendor::Amd, "dgpu"),
-            ("gfx11030", Vendor::Amd, "dgpu"),
-            ("Phoenix RTX 3060", Vendor::Nvidia, "dgpu"),
-            ("llvmpipe (LLVM 15)", Vendor::Other(0), "emulator"),
+            ("gfx90c:xnack-", Vendor::AMD, "igpu"),
+            ("gfx90a:sramecc+:xnack-", Vendor::AMD, "dgpu"),
+            ("AMD Radeon Graphics (radeonsi, raphael_mendocino, LLVM 19)", Vendor::AMD, "igpu"),
+            ("AMD RAVEN (DRM 3.27.0)", Vendor::AMD, "igpu"),
+            ("AMD Radeon RX 580 (polaris10, DRM 3.57, 6.8.0-phoenix)", Vendor::AMD, "dgpu"),
+            ("gfx11030", Vendor::AMD, "dgpu"),
+            ("Phoenix RTX 3060", Vendor::NVIDIA, "dgpu"),
+            ("llvmpipe (LLVM 15)", Vendor(0), "emulator"),
         ] {
-            assert_eq!(kind(&gpu(name, vendor), false).word(), expected, "{name}");
+            assert_eq!(kind(&gpu(name, vendor)).word(), expected, "{name}");
         }
     }
 
@@ -91,9 +140,10 @@ mod tests {
             ("rusticl", "zink Vulkan 1.3(UHD 770)", Kind::IntegratedGpu, 3, true),
             ("NVIDIA CUDA", "Tesla T4", Kind::DiscreteGpu, 0, false),
         ] {
-            let platform = Platform { name: Text::new(platform.as_bytes()), ..Platform::default() };
+            let family = Family::of(&Text::new(platform.as_bytes()));
+            let platform = Platform { family, ..Platform::default() };
             let address = PciAddress { domain: Some(0), bus, device: 2, function: 0 };
-            let device = Device { kind, ..gpu(name, Vendor::Intel) };
+            let device = Device { kind, ..gpu(name, Vendor::INTEL) };
             assert_eq!(is_false_address(address, &device, &platform), is_false, "{name}");
         }
     }

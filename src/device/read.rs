@@ -4,14 +4,14 @@ use cl_sys::cl_uint;
 
 use super::address::{PciAddress, Uuid};
 use super::facts::{Device, Fact, Platform};
-use super::key::DeviceKey;
-use super::kind::Tier;
+use super::names::{Family, Vendor};
+use super::old_key::old_key;
 use super::quirks;
 use super::text::{Text, lists};
-use super::vendor::Vendor;
 use super::version::Version;
 use crate::opencl::{Code, Properties};
 
+const ICD_SUFFIX_KHR: cl_uint = 0x0920;
 const UUID_KHR: cl_uint = 0x106A;
 const PCI_BUS_INFO_KHR: cl_uint = 0x410F;
 const TOPOLOGY_AMD: cl_uint = 0x4037;
@@ -121,10 +121,11 @@ impl Platform {
         let name = reader.text(Fact::PLATFORM, cl_sys::CL_PLATFORM_NAME);
         let version = reader.bytes(Fact::PLATFORM, cl_sys::CL_PLATFORM_VERSION);
         Self {
-            tier: Tier::of(&name),
+            family: Family::of(&name),
             name,
             opencl: Version::reported(&version),
             version: String::from_utf8_lossy(&version).into_owned(),
+            icd_suffix: reader.text(Fact::PLATFORM, ICD_SUFFIX_KHR),
             failure: reader.failure.map(|code| code.during("clGetPlatformInfo")),
             ..Self::default()
         }
@@ -171,57 +172,19 @@ impl Device {
         }
         // The property is new in OpenCL 1.1, so a failure to give the version leaves it open too.
         let is_gpu = device.type_bits & cl_sys::CL_DEVICE_TYPE_GPU != 0;
-        let is_unified = is_gpu
-            && opencl.is_none_or(|usable| usable >= Version::new(1, 1))
-            && !reader.unread.contains(Fact::VERSION)
-            && reader.is_true(Fact::TYPE, cl_sys::CL_DEVICE_HOST_UNIFIED_MEMORY);
         if is_gpu && reader.unread.contains(Fact::VERSION) {
             reader.unread |= Fact::TYPE;
+        } else if is_gpu && opencl.is_none_or(|usable| usable >= Version::new(1, 1)) {
+            let answer = reader.number(Fact::TYPE, cl_sys::CL_DEVICE_HOST_UNIFIED_MEMORY);
+            device.has_unified_memory = answer.map(|answer| answer != 0);
         }
 
-        // Keys are stored, so they are made before the quirks, whose tables will grow.
-        device.key = key(&device, platform, is_unified);
-        device.kind = quirks::kind(&device, is_unified);
+        device.old_key = old_key(&device, platform);
+        device.kind = quirks::kind(&device);
+        device.true_vendor_name = quirks::true_vendor_name(&device);
         device.pci = device.pci.filter(|&pci| !quirks::is_false_address(pci, &device, platform));
         Self { unread: reader.unread, failure: reader.failure, ..device }
     }
-}
-
-fn key(device: &Device, platform: &Platform, has_unified_memory: bool) -> DeviceKey {
-    // Mesa ends a name with the versions of LLVM and the kernel, in parentheses.
-    let name = device.name.as_str();
-    let (model, remarks) = name.split_once(" (").unwrap_or((name, ""));
-    let chip: String = remarks.split([',', ')']).filter(|part| !part.contains('.')).collect();
-    let uuid = device.uuid.map_or(0, |uuid| uuid.0).to_be_bytes();
-    let pci = device
-        .pci
-        .map_or([u32::MAX; 4], |pci| [pci.domain.unwrap_or(0), pci.bus, pci.device, pci.function]);
-    let pci = pci.map(u32::to_be_bytes);
-    // A CPU's memory and units follow the process's limits and binding, so they never count.
-    let is_cpu = device.type_bits & cl_sys::CL_DEVICE_TYPE_CPU != 0;
-    let size = [device.memory.unwrap_or(0), device.units.unwrap_or(0).into()];
-    let size = size.map(|number| if is_cpu { 0 } else { number });
-    let has_own_memory = device.uuid.is_none() && !has_unified_memory;
-    let gibibytes = if has_own_memory { size[0].saturating_add(1 << 29) >> 30 } else { 0 };
-    DeviceKey::new(
-        &[
-            platform.name.as_str().as_bytes(),
-            model.as_bytes(),
-            chip.as_bytes(),
-            device.board_name.as_str().as_bytes(),
-            if device.uuid.is_some() { &uuid } else { pci.as_flattened() },
-            &gibibytes.to_be_bytes(),
-        ],
-        &[
-            platform.version.as_bytes(),
-            name.as_bytes(),
-            device.vendor_name.as_str().as_bytes(),
-            &device.version_bytes,
-            device.driver_version.as_str().as_bytes(),
-            pci.as_flattened(),
-            size.map(u64::to_be_bytes).as_flattened(),
-        ],
-    )
 }
 
 /// A device's usable version alone, for callers that need no other fact.

@@ -7,6 +7,8 @@ use std::cmp::Ordering;
 
 use once_cell::race::OnceBox;
 
+use super::names::Vendor;
+
 const WORD_START: char = '\u{1}';
 const NUMBER_START: char = '\u{2}';
 const NUMBER_END: char = '\u{3}';
@@ -43,9 +45,41 @@ impl Text {
         self.folded.get_or_init(|| Box::new(fold(&self.trimmed))).contains(&pattern.0)
     }
 
-    pub(super) fn mentions_any(&self, lower_case_names: &[&str]) -> bool {
+    pub(super) fn mentions_any(&self, names: &[&str]) -> bool {
         let text = self.trimmed.to_ascii_lowercase();
-        lower_case_names.iter().any(|name| text.contains(name))
+        names.iter().any(|name| text.contains(&name.to_ascii_lowercase()))
+    }
+
+    /// What comes before remarks in parentheses, in which Mesa names its compiler and the kernel.
+    pub fn without_remarks(&self) -> &str {
+        self.trimmed.split(" (").next().unwrap_or_default()
+    }
+
+    /// The words that tell it from others. Remarks, versions and makers' names do not.
+    pub fn telling_words(&self) -> impl Iterator<Item = &str> {
+        const FILLERS: [&str; 12] = [
+            "opencl",
+            "device",
+            "graphics",
+            "mesa",
+            "series",
+            "processor",
+            "cpu",
+            "gpu",
+            "core",
+            "build",
+            "with",
+            "gen",
+        ];
+        const MOST_WORDS: usize = 8;
+        let is_telling = |word: &&str| {
+            (3..=16).contains(&word.len())
+                && !word.contains('.')
+                && !FILLERS.iter().any(|filler| filler.eq_ignore_ascii_case(word))
+                && Vendor::named(word).is_none()
+        };
+        let is_gap = |next: char| !next.is_ascii_alphanumeric() && next != '.';
+        self.without_remarks().split(is_gap).filter(is_telling).take(MOST_WORDS)
     }
 }
 

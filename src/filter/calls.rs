@@ -12,7 +12,9 @@ use cl_sys::{
     cl_uint,
 };
 
+use super::keys::get_keys;
 use super::view::View;
+use crate::device::KEYS_FUNCTION;
 use crate::guard::{guard, tell};
 use crate::opencl::{Code, ContextNotify, Dispatch, gl_devices, put, reply, reply_info};
 
@@ -169,17 +171,20 @@ pub unsafe fn get_address_for_platform(
     address.unwrap_or(null_mut())
 }
 
-/// The GL query in `hooks` in place of a driver's `address` for it, which would name hidden
-/// devices. Any other address stays.
+/// Our own function for `name`, or else the driver's `address` for it. The driver's GL query
+/// would name hidden devices.
 ///
 /// # Safety
-/// `name` is a C string, unless `address` is NULL.
+/// `name` is NULL or a C string.
 pub unsafe fn hooked(hooks: &Dispatch, name: *const c_char, address: *mut c_void) -> *mut c_void {
     // SAFETY: the caller's promise.
-    if !address.is_null() && unsafe { CStr::from_ptr(name) } == c"clGetGLContextInfoKHR" {
-        return hooks.get_gl_context_info.map_or(null_mut(), |ours| ours as *mut c_void);
+    match (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) }.to_bytes()) {
+        Some(name) if name.starts_with(KEYS_FUNCTION.as_bytes()) => get_keys as *mut c_void,
+        Some(b"clGetGLContextInfoKHR") if !address.is_null() => {
+            hooks.get_gl_context_info.map_or(null_mut(), |ours| ours as *mut c_void)
+        }
+        _ => address,
     }
-    address
 }
 
 /// # Safety

@@ -6,41 +6,57 @@ use std::fmt;
 use cl_sys::cl_device_type;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 
-use crate::device::{Device, DeviceKey};
+use crate::device::{ClaimName, Device, DeviceKey};
 use crate::os::os_string;
 use crate::printable::joined;
 
 pub const CHOSEN_VARIABLE: &str = "OPENCL_TARGET_CHOSEN";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
-/// With no driver, it stands for a failed `env`.
+/// With no device, it stands for a failed `env`.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Chosen {
     /// The type that `--as` gives the devices.
     pub presented_type: Option<cl_device_type>,
-    /// How many `run`s around the program have claimed these devices.
-    pub claim_depth: u32,
-    /// Best first. A library comes again if another's device lies between two of its own.
-    pub drivers: Vec<(OsString, Vec<DeviceKey>)>,
+    /// The jobs around the program that have claimed these devices, outermost first.
+    pub jobs: Vec<JobId>,
+    /// Best first.
+    pub devices: Vec<ChosenDevice>,
+}
+
+/// A number that no other job on the machine has.
+pub type JobId = u64;
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct ChosenDevice {
+    pub library: OsString,
+    pub key: DeviceKey,
+    /// They are passed on, since some come from drivers that the program does not load.
+    pub claim_names: Vec<ClaimName>,
 }
 
 impl Chosen {
     pub fn parse(text: &[u8]) -> Option<Self> {
         let mut parts = str::from_utf8(text).ok()?.split('+');
         let presented_type = Some(parts.next()?.parse().ok()?).filter(|&bits| bits != 0);
-        let claim_depth = parts.next()?.parse().ok()?;
-        let drivers = parts.map(|part| {
-            let (library, keys) = part.split_once('@')?;
-            let keys = keys.split(',').map(DeviceKey::parse).collect::<Option<_>>()?;
-            Some((os_string(&Vec::from_iter(percent_decode_str(library))), keys))
-        });
-        Some(Self { presented_type, claim_depth, drivers: drivers.collect::<Option<_>>()? })
+        let mut chosen =
+            Self { presented_type, jobs: numbers(parts.next()?)?, devices: Vec::new() };
+        for part in parts {
+            let (library, devices) = part.split_once('@')?;
+            let library = os_string(&Vec::from_iter(percent_decode_str(library)));
+            for device in devices.split(',') {
+                let (key, names) = device.split_once('/')?;
+                let (key, claim_names) = (DeviceKey::parse(key)?, numbers(names)?);
+                chosen.devices.push(ChosenDevice { library: library.clone(), key, claim_names });
+            }
+        }
+        Some(chosen)
     }
 
     /// Each library, once.
     pub fn libraries(&self) -> Vec<&OsString> {
         let mut libraries = Vec::new();
-        for (library, _) in &self.drivers {
+        for ChosenDevice { library, .. } in &self.devices {
             if !libraries.contains(&library) {
                 libraries.push(library);
             }
@@ -50,23 +66,10 @@ impl Chosen {
 
     /// The indexes of the chosen devices among `devices`, or else why they cannot all be had.
     pub fn find(&self, devices: &[Device]) -> Result<Vec<usize>, &'static str> {
-        if self.drivers.is_empty() {
+        if self.devices.is_empty() {
             return Err("`opencl-target env` failed; run it again, or `env --undo`");
         }
-        let mut by_key: Vec<_> = (0..devices.len()).collect();
-        by_key.sort_unstable_by_key(|&index| devices[index].key_in_driver);
-        let find = |library: &OsString, key: DeviceKey| {
-            let is_named = |index: &usize| {
-                let device = &devices[*index];
-                key.names(device.key_in_driver)
-                    && !device.has_failed()
-                    && device.platform.driver.as_ref().is_some_and(|its| its.library == *library)
-            };
-            // Nearly always the key is unchanged, and is found without a pass over every device.
-            let start = by_key.partition_point(|&index| devices[index].key_in_driver < key);
-            by_key[start..].iter().chain(&by_key[..start]).copied().find(is_named)
-        };
-        let each = self.drivers.iter().flat_map(|(at, keys)| keys.iter().map(|&key| find(at, key)));
+        let each = self.devices.iter().map(|chosen| devices.iter().position(|it| chosen.is(it)));
         each.collect::<Option<_>>().ok_or(
             "a device that opencl-target chose is no longer there, or cannot be told from its \
              twin; choose again",
@@ -74,17 +77,31 @@ impl Chosen {
     }
 }
 
+impl ChosenDevice {
+    pub fn is(&self, device: &Device) -> bool {
+        device.has_key(self.key)
+            && !device.has_failed()
+            && device.platform.driver.as_ref().is_some_and(|driver| driver.library == self.library)
+    }
+}
+
+fn numbers(text: &str) -> Option<Vec<u64>> {
+    text.split_terminator('.').map(|number| u64::from_str_radix(number, 16).ok()).collect()
+}
+
+fn spelled(numbers: &[u64]) -> String {
+    joined(numbers.iter().map(|number| format!("{number:x}")), ".")
+}
+
 impl fmt::Display for Chosen {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{}+{}", self.presented_type.unwrap_or(0), self.claim_depth)?;
-        self.drivers.iter().try_for_each(|(library, keys)| {
-            write!(
-                out,
-                "+{}@{}",
-                percent_encode(library.as_encoded_bytes(), ESCAPED),
-                joined(keys, ",")
-            )
-        })
+        write!(out, "{}+{}", self.presented_type.unwrap_or(0), spelled(&self.jobs))?;
+        for devices in self.devices.chunk_by(|a, b| a.library == b.library) {
+            let library = percent_encode(devices[0].library.as_encoded_bytes(), ESCAPED);
+            let each = devices.iter().map(|it| format!("{}/{}", it.key, spelled(&it.claim_names)));
+            write!(out, "+{library}@{}", joined(each, ","))?;
+        }
+        Ok(())
     }
 }
 
@@ -95,11 +112,8 @@ mod tests {
     #[test]
     fn any_path_survives_the_spelling() {
         let library = os_string(b"/a+b@c, %41\n\xff.so");
-        let chosen = Chosen {
-            presented_type: Some(4),
-            claim_depth: 1,
-            drivers: vec![(library, vec![DeviceKey::default()])],
-        };
+        let device = ChosenDevice { library, key: DeviceKey::default(), claim_names: vec![7, 255] };
+        let chosen = Chosen { presented_type: Some(4), jobs: vec![1], devices: vec![device] };
         assert_eq!(Chosen::parse(chosen.to_string().as_bytes()), Some(chosen));
     }
 }

@@ -3,6 +3,8 @@
 #[cfg(any(feature = "layer", feature = "proxy"))]
 mod calls;
 pub mod chosen;
+#[cfg(any(feature = "layer", feature = "proxy"))]
+mod keys;
 #[cfg(feature = "layer")]
 mod layer;
 #[cfg(feature = "proxy")]

@@ -6,6 +6,8 @@ use std::cell::Cell;
 use cl_sys::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_DEFAULT, cl_device_type, cl_platform_id};
 use once_cell::race::OnceBox;
 
+use super::keys;
+use crate::device::Device;
 use crate::guard::{guard, tell};
 use crate::opencl::{Code, DeviceId, Dispatch, PlatformId};
 use crate::process_lock::ProcessLock;
@@ -67,17 +69,18 @@ impl View {
         Self::default()
     }
 
-    pub fn add(
-        &mut self,
-        id: PlatformId,
-        device: (DeviceId, cl_device_type),
-        next: impl FnOnce() -> Dispatch,
-    ) {
+    /// Shows a device that was read in this process, as one of these types.
+    pub fn add(&mut self, device: &Device, types: cl_device_type, next: impl FnOnce() -> Dispatch) {
+        let handles = device.platform.handle.zip(device.handle);
+        let (id, handle) = handles.expect("it was read in this process");
+        keys::publish(handle, device);
         match self.platforms.iter_mut().find(|platform| platform.id == id) {
-            Some(platform) => platform.devices.push(device),
-            None => {
-                self.platforms.push(VisiblePlatform { id, next: next(), devices: vec![device] })
-            }
+            Some(platform) => platform.devices.push((handle, types)),
+            None => self.platforms.push(VisiblePlatform {
+                id,
+                next: next(),
+                devices: vec![(handle, types)],
+            }),
         }
     }
 

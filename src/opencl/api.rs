@@ -1,22 +1,24 @@
 //! Finds platforms and devices: through the loader, through the layer below ours, or from
 //! one driver directly.
 
-use std::ffi::c_void;
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::ptr::null_mut;
 
 use cl_sys::{cl_device_type, cl_int, cl_uint};
 
 use super::code::Code;
-use super::dispatch::{Dispatch, GetDeviceIds, GetInfo, GetPlatformIds};
+use super::dispatch::{Dispatch, GetAddress, GetDeviceIds, GetInfo, GetPlatformIds};
 use super::handle::{DeviceId, PlatformId};
 use super::info::{Info, Properties, list, raw_parts};
 
-/// The four OpenCL 1.0 calls that discovery needs.
+/// The OpenCL 1.0 calls that discovery needs.
 #[derive(Clone, Copy)]
 pub struct Api {
     get_platform_ids: GetPlatformIds,
     get_platform_info: GetInfo,
     get_device_ids: GetDeviceIds,
     get_device_info: GetInfo,
+    get_address: Option<GetAddress>,
 }
 
 impl Api {
@@ -28,6 +30,7 @@ impl Api {
             get_platform_info: table.get_platform_info?,
             get_device_ids: table.get_device_ids?,
             get_device_info: table.get_device_info?,
+            get_address: table.get_address,
         })
     }
 
@@ -39,7 +42,7 @@ impl Api {
     /// Whether it gives the status that only a loader with no driver gives.
     pub fn has_no_driver(&self) -> bool {
         // SAFETY: this asks only for the count.
-        let status = unsafe { (self.get_platform_ids)(0, std::ptr::null_mut(), &mut 0) };
+        let status = unsafe { (self.get_platform_ids)(0, null_mut(), &mut 0) };
         Code(status) == Code::PLATFORM_NOT_FOUND
     }
 
@@ -74,6 +77,25 @@ impl Api {
         // SAFETY: as in `platform`.
         Info(move |name, room, value, size| unsafe {
             (self.get_device_info)(device.raw(), name, room, value, size)
+        })
+    }
+
+    /// The address of an extension function, or NULL.
+    pub fn extension(&self, name: &CStr) -> *mut c_void {
+        // SAFETY: the name is a C string.
+        self.get_address.map_or(null_mut(), |get_address| unsafe { get_address(name.as_ptr()) })
+    }
+
+    /// The function `name` of our filter, if there is one.
+    pub fn filter_keys(&self, name: &str) -> Option<impl Fn(DeviceId) -> Option<String> + use<>> {
+        type GetKeys = unsafe extern "system" fn(*mut c_void) -> *const c_char;
+        let address = self.extension(&CString::new(name).ok()?);
+        // SAFETY: only our filter has a function of this name, and gives it this type.
+        let get_keys = unsafe { std::mem::transmute::<*mut c_void, Option<GetKeys>>(address) }?;
+        // SAFETY: it gives NULL, or a C string that lasts.
+        Some(move |device: DeviceId| unsafe {
+            let keys = get_keys(device.raw());
+            (!keys.is_null()).then(|| CStr::from_ptr(keys).to_string_lossy().into_owned())
         })
     }
 

@@ -7,7 +7,7 @@ use libloading::Library;
 use once_cell::race::OnceBox;
 
 use super::api::Api;
-use super::dispatch::{CreateContext, Dispatch, GetAddress, GetInfo};
+use super::dispatch::{CreateContext, Dispatch, GetInfo};
 use crate::os;
 
 type CreateProgram = unsafe extern "system" fn(
@@ -37,7 +37,6 @@ type GetBuildInfo = unsafe extern "system" fn(
 /// The functions that we call, all of them from OpenCL 1.0.
 pub struct Loader {
     pub api: Api,
-    get_address: GetAddress,
     pub(super) create_context: CreateContext,
     pub(super) get_context_info: GetInfo,
     pub(super) create_program: CreateProgram,
@@ -66,11 +65,11 @@ impl Loader {
                 get_platform_info: function(&library, c"clGetPlatformInfo"),
                 get_device_ids: function(&library, c"clGetDeviceIDs"),
                 get_device_info: function(&library, c"clGetDeviceInfo"),
+                get_address: function(&library, c"clGetExtensionFunctionAddress"),
                 ..Dispatch::EMPTY
             };
             Some(Self {
                 api: Api::from_table(&table)?,
-                get_address: function(&library, c"clGetExtensionFunctionAddress")?,
                 create_context: function(&library, c"clCreateContext")?,
                 get_context_info: function(&library, c"clGetContextInfo")?,
                 create_program: function(&library, c"clCreateProgramWithSource")?,
@@ -80,12 +79,6 @@ impl Loader {
                 _library: library,
             })
         }
-    }
-
-    /// The loader's address for an extension function, or NULL.
-    pub(super) fn extension(&self, name: &CStr) -> *mut c_void {
-        // SAFETY: the name is a C string.
-        unsafe { (self.get_address)(name.as_ptr()) }
     }
 }
 

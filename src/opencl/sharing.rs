@@ -35,7 +35,7 @@ pub unsafe fn gl_devices(
 pub fn gl_driving_device(properties: &ContextProperties) -> Option<DeviceId> {
     // Not every loader exports the function, and the per-platform look-up is too new for
     // 1.1 drivers. This look-up gives the loader's own entry, which picks the platform.
-    let address = Loader::get()?.extension(c"clGetGLContextInfoKHR");
+    let address = Loader::get()?.api.extension(c"clGetGLContextInfoKHR");
     // SAFETY: the extension gives the function this type, and the list is terminated.
     let devices = unsafe {
         let query = std::mem::transmute::<*mut c_void, Option<GetGlContextInfo>>(address)?;

@@ -10,7 +10,7 @@ use super::ranking;
 use super::selection::{Extent, Selection};
 use super::target::{Dialect, Rule, Target};
 use super::terms::Index;
-use crate::device::{Device, Severity};
+use crate::device::{Device, Severity, VENDORS};
 use crate::printable::brief;
 
 /// An explanation stays short on a big machine and for a long query.
@@ -100,7 +100,7 @@ fn query_reason(
             format!("ranks below {}: {}", better.position(), ranking::why_lower(better, device))
         }
         Verdict::Matches(number) if (start..end).contains(&number) => {
-            format!("is index {number} only if the failed device is left out")
+            format!("is index {number} only if what failed is left out")
         }
         Verdict::Matches(number) if end - start > 1 => {
             format!("is index {number}, not {start} to {}", end - 1)
@@ -132,8 +132,8 @@ pub fn explain_no_match(
     selection: &Selection<usize>,
 ) -> String {
     let mut lines = vec![format!("no device matches \"{}\"", brief(text))];
-    if selection.is_blocked {
-        lines[0] += ", since an index cannot count past a device that failed";
+    if let Some(blocked) = &selection.blocked {
+        lines[0] += &format!(", since an index {blocked}");
     }
     if let Some(value) = &target.inputs.variable {
         lines[0] += &format!(", where OPENCL_TARGET is \"{}\"", brief(value));
@@ -197,7 +197,8 @@ fn suggestion(plain: &Plain, inventory: &Inventory) -> Option<String> {
         let terms = keys.iter().map(|key| format!("{}={quote}{value}{quote}", key.name));
         let matching = terms.into_iter().find(|term| selected(term).flatten().is_some());
         // These read as a term even on a machine that has no such device.
-        let is_vendor = ["amd", "intel", "nvidia"].iter().any(|it| it.eq_ignore_ascii_case(value));
+        let is_vendor =
+            VENDORS.iter().any(|vendor| vendor.spellings[0].eq_ignore_ascii_case(value));
         let guesses = [with_equals_sign(value), is_vendor.then(|| format!("vendor={value}"))];
         let mut guesses = guesses.into_iter().flatten().chain([format!("type={value}")]);
         matching.or_else(|| guesses.find(|term| selected(term).is_some()))

@@ -1,10 +1,11 @@
 //! A machine's platforms, devices and problems, whether they were read here or in a child.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::duplicates::find_duplicates;
+use super::cards::Cards;
 use super::ranking;
-use crate::device::{Device, Listing, Platform, Problem, count_twins};
+use crate::device::{ClaimName, Device, KnownDriver, Listing, Platform, Problem, count_old_twins};
 
 /// Other code names a device by its index in [`devices`](Self::devices).
 #[derive(Default)]
@@ -13,32 +14,55 @@ pub struct Inventory {
     devices: Vec<Device>,
     problems: Vec<Problem>,
     best_first: Vec<usize>,
+    cards: Cards,
     duplicates: Vec<(usize, usize)>,
+    /// What the platforms and drivers that failed might have offered.
+    unseen: Vec<Device>,
 }
 
 impl Inventory {
     /// Takes platforms in the loader's order, and the problems of drivers that gave no platform.
     pub fn new(mut listings: Vec<Listing>, driver_problems: Vec<Problem>) -> Self {
-        count_twins(&mut listings);
+        count_old_twins(&mut listings);
         let mut inventory = Self::default();
         for listing in listings {
             inventory.add(listing);
         }
-        inventory.problems.extend(driver_problems);
+        for problem in driver_problems {
+            inventory.add_problem(problem);
+        }
+        note_other_releases(&mut inventory.devices);
 
         let Self { devices, best_first, .. } = &mut inventory;
         best_first.extend(0..devices.len());
         best_first.sort_by(|&a, &b| ranking::compare(&devices[a], &devices[b]));
-        let mut usable = best_first.clone();
-        usable.retain(|&index| devices[index].available && !devices[index].has_failed());
-        inventory.duplicates = find_duplicates(devices, &usable);
+        inventory.cards = Cards::new(devices, best_first);
+        inventory.count_once();
         inventory
+    }
+
+    fn count_once(&mut self) {
+        let mut usable = self.best_first.clone();
+        usable.retain(|&index| self.devices[index].available && !self.devices[index].has_failed());
+        self.duplicates = self.duplicates_among(&usable);
+    }
+
+    fn add_problem(&mut self, problem: Problem) {
+        // A problem with a code is a failed call on a platform that a filter now hides.
+        if problem.is_failure() && problem.code.is_none() {
+            match problem.driver.as_ref().and_then(KnownDriver::of) {
+                Some(known) => self.unseen.extend(known.unseen_devices()),
+                None => self.unseen.push(Device::unseen(Arc::default())),
+            }
+        }
+        self.problems.push(problem);
     }
 
     fn add(&mut self, Listing { platform, mut devices }: Listing) {
         let platform = Arc::new(platform);
         if let Some(error) = &platform.failure {
             self.problems.push(Problem::failed_platform(&platform, error));
+            self.unseen.push(Device::unseen(platform.clone()));
         } else if devices.is_empty() {
             self.problems.push(Problem::empty(&platform));
         }
@@ -75,6 +99,19 @@ impl Inventory {
         &self.duplicates
     }
 
+    pub(super) fn duplicates_among(&self, indexes: &[usize]) -> Vec<(usize, usize)> {
+        self.cards.duplicates(&self.devices, indexes)
+    }
+
+    pub(super) fn unseen(&self) -> &[Device] {
+        &self.unseen
+    }
+
+    /// For each device, the names that a job takes to claim its card.
+    pub fn claim_names(&self) -> Vec<Vec<ClaimName>> {
+        self.cards.claim_names(&self.devices)
+    }
+
     /// Each platform with its devices, for sending to another process.
     pub fn listings(&self) -> Vec<Listing> {
         let listing = |platform: &Arc<Platform>| {
@@ -84,23 +121,35 @@ impl Inventory {
         self.platforms.iter().map(listing).collect()
     }
 
-    /// These devices as a program sees them behind the filter: platforms come in the order of
-    /// their first device, and everything is numbered afresh.
+    /// These devices as a program sees them behind the filter, where everything is numbered
+    /// afresh. The devices of each platform come together in `indexes`.
     pub fn visible(&self, indexes: &[usize]) -> Vec<Listing> {
-        let mut numbers = Vec::new();
-        let mut listings: Vec<Listing> = Vec::new();
-        for device in indexes.iter().map(|&index| &self.devices[index]) {
-            let known = numbers.iter().position(|&number| number == device.platform.number);
-            let number = known.unwrap_or_else(|| {
-                let (number, repeats) = (listings.len(), Vec::new());
-                let platform = Platform { number, repeats, ..Platform::clone(&device.platform) };
-                numbers.push(device.platform.number);
-                listings.push(Listing { platform, devices: Vec::new() });
-                number
+        let devices: Vec<_> = indexes.iter().map(|&index| &self.devices[index]).collect();
+        let platforms = devices.chunk_by(|a, b| a.platform.number == b.platform.number);
+        let listings = platforms.enumerate().map(|(number, devices)| {
+            let platform = Platform::clone(&devices[0].platform);
+            let shown = devices.iter().enumerate().map(|(number, &device)| {
+                let mut shown = Device { number, unlisted: false, ..device.clone() };
+                // Its old key will be counted again, among fewer twins.
+                shown.identity.keys.push(device.old_key);
+                shown
             });
-            let devices = &mut listings[number].devices;
-            devices.push(Device { number: devices.len(), unlisted: false, ..device.clone() });
-        }
-        listings
+            let platform = Platform { number, repeats: Vec::new(), ..platform };
+            Listing { platform, devices: shown.collect() }
+        });
+        listings.collect()
+    }
+}
+
+/// Where two releases of one driver offer a card, an id selects the one that it was saved from.
+fn note_other_releases(devices: &mut [Device]) {
+    let mut releases = BTreeMap::<_, Vec<u32>>::new();
+    for key in devices.iter().filter_map(Device::key) {
+        releases.entry((key.card, key.place)).or_default().push(key.details);
+    }
+    for device in devices {
+        let Some(key) = device.key() else { continue };
+        let others = releases[&(key.card, key.place)].iter().filter(|&&it| it != key.details);
+        device.other_releases.extend(others);
     }
 }

@@ -1,15 +1,13 @@
 //! What one alternative makes of a machine's devices.
 
-use std::borrow::Cow;
 use std::cmp::Ordering;
 
-use super::duplicates::find_duplicates;
 use super::error::BadTarget;
 use super::inventory::Inventory;
 use super::keys::Reach;
 use super::operator::Operator;
 use super::ranking::compare_failed;
-use super::selection::{Extent, Selection};
+use super::selection::{Blocked, Extent, Selection};
 use super::terms::{Alternative, Index, Query, Term};
 use crate::device::{Device, Fact};
 use crate::printable::{brief, joined};
@@ -72,7 +70,7 @@ impl<'a> Judge<'a> {
         let mut matches = inventory.best_first().to_vec();
         matches.retain(|&index| matches!(verdicts[index], Verdict::Matches(_)));
 
-        for &(duplicate, kept) in self.duplicates(inventory, reach, &matches).iter() {
+        for (duplicate, kept) in self.duplicates(inventory, reach, &matches) {
             if let Verdict::Matches(_) = verdicts[duplicate] {
                 verdicts[duplicate] = Verdict::DuplicateOf(kept);
             }
@@ -86,49 +84,68 @@ impl<'a> Judge<'a> {
 
     /// Cards are normally counted before filtering, so that one which a term excludes cannot
     /// return through another driver. A term about drivers asks for just that.
-    fn duplicates<'i>(
+    fn duplicates(
         self,
-        inventory: &'i Inventory,
+        inventory: &Inventory,
         reach: Reach,
         matches: &[usize],
-    ) -> Cow<'i, [(usize, usize)]> {
+    ) -> Vec<(usize, usize)> {
+        if reach != Reach::Distinct {
+            return inventory.duplicates_among(matches);
+        }
         let devices = inventory.devices();
         let excludes = self.terms().any(|term| term.operator == Operator::NotEqual);
-        if reach != Reach::Distinct {
-            find_duplicates(devices, matches).into()
-        } else if excludes && devices.iter().any(Device::has_failed) {
+        let mut duplicates = if excludes && devices.iter().any(Device::has_failed) {
             // A failed device may be the excluded card, so it still hides its duplicates.
-            let mut available = inventory.best_first().to_vec();
-            available.retain(|&index| devices[index].available);
-            find_duplicates(devices, &available).into()
+            let available = (0..devices.len()).filter(|&index| devices[index].available);
+            inventory.duplicates_among(&Vec::from_iter(available))
         } else {
-            inventory.duplicates().into()
-        }
+            inventory.duplicates().to_vec()
+        };
+        let reached = duplicates.extract_if(.., |&mut (_, kept)| self.reaches_past(&devices[kept]));
+        let reached: Vec<_> =
+            reached.map(|(index, _)| index).filter(|it| matches.contains(it)).collect();
+        duplicates.extend(inventory.duplicates_among(&reached));
+        duplicates
+    }
+
+    /// Drivers name one card differently, so `name=` reaches the duplicates of a device that lacks
+    /// the name, unless another term excludes that device.
+    fn reaches_past(self, kept: &Device) -> bool {
+        let lacks_name = |term: &Term| term.asks_for(Fact::NAME) && term.rules_out(kept);
+        let may_exclude = |term: &Term| {
+            term.operator == Operator::NotEqual && (kept.has_failed() || term.rules_out(kept))
+        };
+        self.objection(lacks_name).is_some() && self.objection(may_exclude).is_none()
     }
 
     /// Refuses a `pci` term that would have to tell apart cards whose domain is not known.
     pub fn check_addresses(self, inventory: &Inventory) -> Result<(), BadTarget> {
         let devices = inventory.devices();
-        let is_address = |term: &Term| term.key.needs == Fact::PCI;
-        let has_no_domain = |device: &Device| device.pci.is_some_and(|pci| pci.domain.is_none());
-        for term in self.terms().filter(|term| is_address(term)) {
-            let mut cards = inventory.best_first().to_vec();
-            cards.retain(|&index| {
-                let device = &devices[index];
-                (term.test)(device) == Some(Ordering::Equal)
-                    && self
-                        .objection(|other| !is_address(other) && other.rules_out(device))
-                        .is_none()
-            });
-            let duplicates = find_duplicates(devices, &cards);
-            cards.retain(|index| !duplicates.iter().any(|(duplicate, _)| duplicate == index));
-            if cards.len() > 1 && cards.iter().any(|&index| has_no_domain(&devices[index])) {
+        let has_no_domain =
+            |&index: &usize| devices[index].pci.is_some_and(|it| it.domain.is_none());
+        for term in self.terms().filter(|term| term.key.needs == Fact::PCI) {
+            let cards = self.cards_at_address(inventory, term);
+            if cards.len() > 1 && cards.iter().any(has_no_domain) {
                 let positions = cards.iter().map(|&index| devices[index].position());
                 let (term, devices) = (brief(&term.as_written), brief(joined(positions, ", ")));
                 return Err(BadTarget::AmbiguousAddress { term, devices });
             }
         }
         Ok(())
+    }
+
+    /// The distinct devices at the address in `term` that no term about another fact rules out.
+    fn cards_at_address(self, inventory: &Inventory, term: &Term) -> Vec<usize> {
+        let mut cards = inventory.best_first().to_vec();
+        cards.retain(|&index| {
+            let device = &inventory.devices()[index];
+            let rules_out = |other: &Term| other.key.needs != Fact::PCI && other.rules_out(device);
+            (term.test)(device) == Some(Ordering::Equal) && self.objection(rules_out).is_none()
+        });
+        let duplicates = inventory.duplicates_among(&cards);
+        cards.retain(|index| !duplicates.iter().any(|(duplicate, _)| duplicate == index));
+        cards
     }
 
     pub fn select(
@@ -138,34 +155,15 @@ impl<'a> Judge<'a> {
         extent: Extent,
     ) -> Result<Selection<usize>, BadTarget> {
         self.check_addresses(inventory)?;
-        let Judgement { verdicts, matches } = self.judge(inventory);
+        let judgement = self.judge(inventory);
+        let counted = self.alternative.counted(local_rank);
+        let blocked = counted.and_then(|counted| self.blocked(inventory, &judgement, counted));
+
         let Alternative { index, count, .. } = *self.alternative;
         let size = count.unwrap_or(1);
-        let start = self.alternative.start(matches.len(), local_rank);
-        let end = start.saturating_add(size);
-
-        // Where the count would end had it not wrapped, since failed devices change the wrapping.
-        let counted = match (index, local_rank) {
-            (Some(Index::Nth(_)), _) | (Some(Index::LocalRank), None) => Some(end),
-            (Some(Index::LocalRank), Some(rank)) => {
-                Some((rank as usize).saturating_add(1).saturating_mul(size))
-            }
-            (Some(Index::Free) | None, _) => None,
-        };
-        let devices = inventory.devices();
-        let is_blocked = counted.is_some_and(|counted| {
-            let mut failed =
-                (0..devices.len()).filter(|&at| matches!(verdicts[at], Verdict::Failed));
-            failed.any(|failed| {
-                matches.get(counted - 1).is_none_or(|&last| {
-                    let order = compare_failed(&devices[failed], &devices[last]);
-                    order.is_none_or(|order| order.then(failed.cmp(&last)).is_lt())
-                })
-            })
-        });
-
-        let mut selection = Selection { is_blocked, ..Selection::new(matches, Vec::new()) };
-        if is_blocked || end > selection.devices.len() {
+        let start = self.alternative.start(judgement.matches.len(), local_rank);
+        let mut selection = Selection { blocked, ..Selection::new(judgement.matches, Vec::new()) };
+        if selection.blocked.is_some() || start.saturating_add(size) > selection.devices.len() {
             selection.devices.clear();
         } else if index == Some(Index::Free) {
             selection.to_claim = Some(size);
@@ -174,5 +172,40 @@ impl<'a> Judge<'a> {
             selection.devices.truncate(extent.limit(count.or(index.map(|_| 1))));
         }
         Ok(selection)
+    }
+
+    /// The failure that might hide one of the first `counted` matches, and so shift an index.
+    fn blocked(
+        self,
+        inventory: &Inventory,
+        judgement: &Judgement,
+        counted: usize,
+    ) -> Option<Blocked> {
+        let devices = inventory.devices();
+        let last = judgement.matches.get(counted - 1).copied();
+        let may_come_first = |device: &Device, index: usize| {
+            let order = last.and_then(|last| compare_failed(device, &devices[last]));
+            order.is_none_or(|order| order.then(Some(index).cmp(&last)).is_lt())
+        };
+        let has_failed = |&index: &usize| matches!(judgement.verdicts[index], Verdict::Failed);
+        if (0..devices.len()).filter(has_failed).any(|index| may_come_first(&devices[index], index))
+        {
+            return Some(Blocked::Device);
+        }
+        let names_a_platform = self.names_a_working_platform(inventory);
+        let mut unseen = inventory.unseen().iter().filter(|device| {
+            self.may_match(device) && !(names_a_platform && device.unread.contains(Fact::PLATFORM))
+        });
+        unseen.any(|device| may_come_first(device, 0)).then(|| {
+            let best = judgement.matches.first();
+            Blocked::Driver { term: best.and_then(|&best| devices[best].platform.term()) }
+        })
+    }
+
+    fn names_a_working_platform(self, inventory: &Inventory) -> bool {
+        let working = inventory.platforms().iter().filter(|platform| platform.failure.is_none());
+        working.cloned().map(Device::unseen).any(|device| {
+            self.terms().any(|term| term.asks_for(Fact::PLATFORM) && !term.rules_out(&device))
+        })
     }
 }

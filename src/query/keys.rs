@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::operator::Operator;
 use super::values::{self, Size, UuidPrefix};
-use crate::device::{Device, Fact, Kind, Pattern, Text};
+use crate::device::{Device, Fact, Kind, PLATFORMS, Pattern, Text, VENDORS};
 
 /// How a device's property compares with a term's value; `None` if it is unknown or, for a
 /// key without an order, different.
@@ -53,11 +53,6 @@ const FEATURES: [(&str, Predicate); 5] = [
     ("gl", Device::shares_with_gl),
 ];
 
-const VENDOR_ALIASES: [(&str, &str); 3] =
-    [("amd", "Advanced Micro Devices"), ("amd", "AuthenticAMD"), ("intel", "GenuineIntel")];
-
-const PLATFORM_ALIASES: [(&str, &str); 1] = [("pocl", "Portable Computing Language")];
-
 /// In the order in which they are tried as suggestions for a plain target.
 pub static KEYS: [Key; 14] = [
     Key {
@@ -74,8 +69,10 @@ pub static KEYS: [Key; 14] = [
         reach: Reach::Distinct,
         needs: Fact::VENDOR,
         read: |value| {
-            let patterns = values::patterns(value, Pattern::at_word_start, &VENDOR_ALIASES)?;
-            Ok(found_in(patterns, |device| [&device.vendor_name]))
+            let spellings = VENDORS.iter().map(|vendor| vendor.spellings);
+            let aliases = spellings.flat_map(|all| all.iter().map(|&spelling| (all[0], spelling)));
+            let patterns = values::patterns(value, Pattern::at_word_start, aliases)?;
+            Ok(found_in(patterns, |device| [&device.vendor_name, &device.true_vendor_name]))
         },
         show: |device| shown(&device.vendor_name),
     },
@@ -93,7 +90,8 @@ pub static KEYS: [Key; 14] = [
         reach: Reach::Duplicates,
         needs: Fact::PLATFORM,
         read: |value| {
-            let patterns = values::patterns(value, Pattern::anywhere, &PLATFORM_ALIASES)?;
+            let aliases = PLATFORMS.iter().map(|platform| (platform.short_name, platform.name));
+            let patterns = values::patterns(value, Pattern::anywhere, aliases)?;
             Ok(found_in(patterns, |device| [&device.platform.name]))
         },
         show: |device| shown(&device.platform.name),
@@ -203,7 +201,7 @@ pub static KEYS: [Key; 14] = [
         needs: Fact::all().difference(Fact::POSITION),
         read: |value| {
             let key = values::device_key(value)?;
-            Ok(holds(move |device| key.names(device.key)))
+            Ok(holds(move |device| device.has_key(key)))
         },
         show: |_| None,
     },
@@ -218,7 +216,7 @@ fn compared<T: Ord + Send + Sync + 'static>(value: T, property: fn(&Device) -> O
 }
 
 fn anywhere(value: &str) -> Result<Vec<Pattern>, String> {
-    values::patterns(value, Pattern::anywhere, &[])
+    values::patterns(value, Pattern::anywhere, std::iter::empty())
 }
 
 fn found_in<const N: usize>(patterns: Vec<Pattern>, texts: fn(&Device) -> [&Text; N]) -> Test {

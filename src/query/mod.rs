@@ -1,6 +1,6 @@
 //! Targets: parsing, matching, ranking and explaining. Nothing here calls OpenCL.
 
-mod duplicates;
+mod cards;
 mod error;
 mod explain;
 mod hints;

@@ -12,16 +12,21 @@ struct Criterion {
 }
 
 /// Most important first. Unit counts come last, as they are comparable only within one driver.
-const CRITERIA: [Criterion; 7] = [
+const CRITERIA: [Criterion; 8] = [
     Criterion {
         reason: "a lesser type",
         needs: Fact::TYPE.union(Fact::PLATFORM),
         compare: |a, b| class(a).cmp(&class(b)),
     },
     Criterion {
+        reason: "it is integrated",
+        needs: Fact::TYPE,
+        compare: |a, b| (a.kind == Kind::IntegratedGpu).cmp(&(b.kind == Kind::IntegratedGpu)),
+    },
+    Criterion {
         reason: "less memory",
         needs: Fact::MEMORY,
-        compare: |a, b| gibibytes(b).cmp(&gibibytes(a)),
+        compare: |a, b| b.gibibytes().cmp(&a.gibibytes()),
     },
     Criterion {
         reason: "a later or unknown PCI address",
@@ -52,7 +57,7 @@ const CRITERIA: [Criterion; 7] = [
 
 fn class(device: &Device) -> u8 {
     match device.kind {
-        kind if kind.is_gpu() && device.platform.tier == Tier::StandIn => 2,
+        kind if kind.is_gpu() && device.platform.tier() == Tier::StandIn => 2,
         Kind::DiscreteGpu => 0,
         Kind::IntegratedGpu => 1,
         Kind::Accelerator => 3,
@@ -61,11 +66,6 @@ fn class(device: &Device) -> u8 {
         Kind::Unknown => 6,
         Kind::Emulator => 7,
     }
-}
-
-/// Rounded, because like cards report slightly different sizes.
-fn gibibytes(device: &Device) -> Option<u64> {
-    Some(device.memory?.saturating_add(1 << 29) >> 30)
 }
 
 fn address(device: &Device) -> impl Ord {

@@ -1,7 +1,7 @@
 //! Small machines for the unit tests.
 
 use super::inventory::Inventory;
-use crate::device::{Device, Kind, Listing, PciAddress, Platform, Text, Tier};
+use crate::device::{Device, Family, Kind, Listing, PciAddress, Platform, Text, Visibility};
 
 pub fn device(name: &str, kind: Kind) -> Device {
     Device { name: Text::new(name.as_bytes()), kind, available: true, ..Device::default() }
@@ -17,9 +17,11 @@ pub fn at(bus: u32, device: Device) -> Device {
 
 pub fn listing(name: &str, devices: impl IntoIterator<Item = Device>) -> Listing {
     let name = Text::new(name.as_bytes());
-    let platform = Platform { tier: Tier::of(&name), name, ..Platform::default() };
+    let platform = Platform { family: Family::of(&name), name, ..Platform::default() };
     let devices = devices.into_iter().zip(0..).map(|(device, number)| Device { number, ..device });
-    Listing { platform, devices: devices.collect() }
+    let mut listing = Listing { platform, devices: devices.collect() };
+    listing.identify(&Visibility::default());
+    listing
 }
 
 pub fn machine(listings: impl IntoIterator<Item = Listing>) -> Inventory {

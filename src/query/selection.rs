@@ -35,9 +35,20 @@ pub struct Selection<D> {
     pub to_claim: Option<usize>,
     #[doc(hidden)]
     pub failures: Vec<Problem>,
-    /// Nothing was selected because an `index` would have counted past a failed device.
     #[doc(hidden)]
-    pub is_blocked: bool,
+    pub blocked: Option<Blocked>,
+}
+
+/// What an `index` would have had to count past, so that nothing was selected.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Blocked {
+    #[error("cannot count past a device that failed")]
+    Device,
+    #[error(
+        "cannot count past a driver that failed (to count on one that works, add {})",
+        term.as_deref().unwrap_or("platform=NAME")
+    )]
+    Driver { term: Option<String> },
 }
 
 impl<D> Selection<D> {
@@ -59,7 +70,7 @@ impl<D> Selection<D> {
 
     #[doc(hidden)]
     pub fn new(devices: Vec<D>, failures: Vec<Problem>) -> Self {
-        Self { devices, alternative: 0, to_claim: None, failures, is_blocked: false }
+        Self { devices, alternative: 0, to_claim: None, failures, blocked: None }
     }
 
     /// An inventory's problems, and the further failures that this target met in it.
@@ -70,9 +81,9 @@ impl<D> Selection<D> {
     }
 
     pub(crate) fn map<T>(self, convert: impl FnMut(D) -> Option<T>) -> Selection<T> {
-        let Self { devices, alternative, to_claim, failures, is_blocked } = self;
+        let Self { devices, alternative, to_claim, failures, blocked } = self;
         let devices = devices.into_iter().filter_map(convert).collect();
-        Selection { devices, alternative, to_claim, failures, is_blocked }
+        Selection { devices, alternative, to_claim, failures, blocked }
     }
 
     /// The failures on one line, if there were any.

@@ -153,7 +153,7 @@ impl<'a> Target<'a> {
                 Rule::Query(_) => judge.select(inventory, self.local_rank(), extent)?,
             };
             selection.alternative = alternative;
-            if selection.is_blocked || !selection.devices.is_empty() {
+            if selection.blocked.is_some() || !selection.devices.is_empty() {
                 break;
             }
         }
@@ -227,7 +227,7 @@ mod tests {
             Target::read(text.as_bytes(), Dialect::Usual).map_err(|e| e.to_string())?;
         target.inputs.local_rank = Some(Some(local_rank));
         let selection = target.select(inventory, Extent::All).map_err(|e| e.to_string())?;
-        if selection.is_blocked { Err("blocked".into()) } else { Ok(selection.devices) }
+        if selection.blocked.is_some() { Err("blocked".into()) } else { Ok(selection.devices) }
     }
 
     #[test]

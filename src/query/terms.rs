@@ -2,7 +2,7 @@
 
 use super::keys::{Key, Reach, Test};
 use super::operator::Operator;
-use crate::device::Device;
+use crate::device::{Device, Fact};
 
 pub struct Query {
     pub alternatives: Vec<Alternative>,
@@ -46,6 +46,18 @@ impl Query {
 }
 
 impl Alternative {
+    /// How many matches `index` counts before any wrapping round, which a failure would change.
+    pub fn counted(&self, local_rank: Option<u64>) -> Option<usize> {
+        let size = self.count.unwrap_or(1);
+        match self.index? {
+            Index::Nth(number) => Some(number.saturating_add(size)),
+            Index::LocalRank => {
+                Some((local_rank.unwrap_or(0) as usize).saturating_add(1).saturating_mul(size))
+            }
+            Index::Free => None,
+        }
+    }
+
     /// The first of `matches` matches that `index` asks for. It may lie past the end.
     pub fn start(&self, matches: usize, local_rank: Option<u64>) -> usize {
         match self.index {
@@ -61,6 +73,11 @@ impl Alternative {
 }
 
 impl Term {
+    /// Whether it asks for, rather than excludes, some value of this fact.
+    pub fn asks_for(&self, fact: Fact) -> bool {
+        self.key.needs == fact && self.operator == Operator::Equal
+    }
+
     /// Whether the device certainly fails this term. A fact that could not be read might pass.
     pub fn rules_out(&self, device: &Device) -> bool {
         !device.unread.intersects(self.key.needs) && !self.operator.holds((self.test)(device))

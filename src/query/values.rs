@@ -32,11 +32,10 @@ pub fn word<T: Copy>(what: &str, value: &str, words: &[(&str, T)]) -> Result<T, 
 pub fn patterns(
     value: &str,
     pattern: fn(&str) -> Option<Pattern>,
-    aliases: &[(&str, &str)],
+    aliases: impl Iterator<Item = (&'static str, &'static str)>,
 ) -> Result<Vec<Pattern>, String> {
     let typed = pattern(value).ok_or("this value leaves no text to look for")?;
     let mut patterns: Vec<_> = aliases
-        .iter()
         .filter(|(short, _)| pattern(short).as_ref() == Some(&typed))
         .filter_map(|(_, spelling)| pattern(spelling))
         .collect();

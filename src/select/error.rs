@@ -57,8 +57,8 @@ impl Error {
             }));
         };
         let text = crate::printable::brief(text);
-        let message = if selection.is_blocked {
-            format!("the index in \"{text}\" cannot count past a device that failed: {trouble}")
+        let message = if let Some(blocked) = &selection.blocked {
+            format!("the index in \"{text}\" {blocked}: {trouble}")
         } else {
             format!("no device matches \"{text}\", and a driver failed: {trouble}")
         };

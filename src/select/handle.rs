@@ -107,8 +107,12 @@ impl DeviceHandle {
     ///
     /// Gives `None` for a sub-device, and for a device whose driver fails to describe it.
     pub fn identify(&self) -> Option<String> {
+        self.in_inventory(Device::identify)
+    }
+
+    fn in_inventory(&self, text: impl FnOnce(&Device) -> Option<String>) -> Option<String> {
         let inventory = inventory().ok()?;
-        inventory.devices().iter().find(|device| device.handle == Some(self.device))?.identify()
+        text(inventory.devices().iter().find(|device| device.handle == Some(self.device))?)
     }
 
     pub(crate) fn usable_version(&self) -> Option<Version> {
@@ -128,6 +132,8 @@ fn api() -> &'static Api {
 
 impl fmt::Display for DeviceHandle {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(&self.read().describe())
+        // Only the inventory knows a device's twins. A sub-device is not in it.
+        let line = self.in_inventory(|device| Some(device.describe()));
+        out.write_str(&line.unwrap_or_else(|| self.read().describe()))
     }
 }

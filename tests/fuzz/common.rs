@@ -1,7 +1,7 @@
 //! What the fuzz targets share: devices made from bytes, and what must hold for any devices.
 #![allow(dead_code, reason = "each target uses a part")]
 
-use opencl_target::device::{Device, Listing, Platform};
+use opencl_target::device::{Device, Listing, Platform, Visibility};
 use opencl_target::opencl::{Code, Properties};
 use opencl_target::printable::acts_on_a_terminal;
 use opencl_target::query::{Dialect, Extent, Inventory, Target, explain_no_match, reasons};
@@ -31,7 +31,9 @@ pub fn inventory(bytes: &[u8]) -> Inventory {
     let script = Script(bytes.into());
     let read = |number| {
         let platform = Platform { number, ..Platform::read(&script) };
-        Listing { devices: vec![Device::read(&script, &platform)], platform }
+        let mut listing = Listing { devices: vec![Device::read(&script, &platform)], platform };
+        listing.identify(&Visibility::default());
+        listing
     };
     Inventory::new(
         (0..8).take_while(|_| !script.0.get().is_empty()).map(read).collect(),
@@ -40,11 +42,11 @@ pub fn inventory(bytes: &[u8]) -> Inventory {
 }
 
 /// Two platforms' answers, in the order in which they are asked for.
-pub const SAMPLE: &[u8] = b"NVIDIA CUDA\nOpenCL 3.0 CUDA\nOpenCL 3.0 CUDA\n\
+pub const SAMPLE: &[u8] = b"NVIDIA CUDA\nOpenCL 3.0 CUDA\nNV\nOpenCL 3.0 CUDA\n\
     cl_khr_device_uuid cl_khr_pci_bus_info cl_amd_device_attribute_query cl_nv_device_attribute_query\n\
     NVIDIA\n\xde\x10\nNVIDIA H100\n580.1\n\x04\n\x01\n\x00\x00\x00\x00\x14\n\x84\n\x01\n\x01\nuuid\n\x00\n\
     Board(TM) 9\n\x00\n\
-    Clover\nOpenCL 1.1 Mesa\nOpenCL 1.1 Mesa\ncl_khr_fp64\nNVIDIA\n\xde\x10\nOld \x1b GPU\n!\n\x04\n\x01\n";
+    Clover\nOpenCL 1.1 Mesa\nMESA\nOpenCL 1.1 Mesa\ncl_khr_fp64\nNVIDIA\n\xde\x10\nOld \x1b GPU\n!\n\x04\n\x01\n";
 
 pub fn assert_safe(message: &str) {
     assert!(!message.contains(|next| next != '\n' && acts_on_a_terminal(next)), "{message:?}");
@@ -70,7 +72,8 @@ pub fn check_devices(inventory: Inventory) {
         if let Some(id) = device.identify() {
             let target = Target::read(id.as_bytes(), Dialect::Usual).unwrap();
             let selected = target.select(&inventory, Extent::All).unwrap().devices;
-            assert!(selected.iter().all(|&it| it == index), "{id}");
+            let key = |index: &usize| inventory.devices()[*index].key().map(|key| key.card);
+            assert!(selected.iter().all(|it| key(it) == key(&index)), "{id}");
         }
     }
     for target in [

@@ -26,7 +26,7 @@ fn with_cards(count: usize) -> Sandbox {
 }
 
 /// `hold NAME TARGET` starts a job that writes what it sees to NAME, and runs until it is killed.
-const HOLD: &str = r#"trap 'kill -KILL $(jobs -p) 2>/dev/null' EXIT
+pub const HOLD: &str = r#"trap 'kill -KILL $(jobs -p) 2>/dev/null' EXIT
     start() { $TOOL run "$2" -- sh -c "\$SHOW >$1.new; mv $1.new $1; exec sleep 100" >/dev/null 2>$1.err & }
     hold() { start "$@"; until_true "[ -e $1 ]"; cat $1; }
     queue() { start "$@"; until_true "grep -qs waiting $1.err"; }

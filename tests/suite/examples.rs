@@ -33,7 +33,7 @@ fn boost_compute_takes_our_device() {
 fn devices_are_listed_and_the_best_gpu_found() {
     let sandbox = Sandbox::named("laptop-three-platforms");
     let listed = sandbox.run_c("c_examples/list_devices.c", &[]);
-    assert_eq!(listed.quietly().len(), 4);
+    assert_eq!(listed.quietly().len(), 3);
     assert_eq!(
         sandbox.run_c("c_examples/first_gpu.c", &[]).prints("GTX 970M").quietly(),
         listed.quietly()[..1]

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use crate::support::fake::{self, of};
 use crate::support::sandbox::Sandbox;
+use crate::support::toolchain::program;
 
 /// Each device's position and id.
 fn ids(sandbox: &Sandbox) -> Vec<(String, String)> {
@@ -24,8 +25,12 @@ fn device_at(platforms: &[Value], position: &str) -> Value {
     ])
 }
 
+/// What says which card it is, and which kind of driver. Another release of that driver will do.
 fn facts(mut device: Value) -> Value {
-    device[2]["label"] = Value::Null;
+    device[1] = Value::Null;
+    for field in ["label", "version", "driver_version"] {
+        device[2][field] = Value::Null;
+    }
     device
 }
 
@@ -81,27 +86,51 @@ fn an_id_selects_its_device_and_after_any_change_that_device_or_none() {
 }
 
 #[test]
-fn ids_that_users_have_stored_keep_working() {
-    for (machine, id, position) in STORED {
-        assert_eq!(Sandbox::named(machine).probe(&[&format!("find {id}")]).quietly(), [position]);
+fn ids_that_users_have_stored_keep_working_also_under_run() {
+    for version in [1, 2] {
+        let stored = std::fs::read_to_string(format!("tests/machines/ids-version-{version}.txt"));
+        let stored = stored.unwrap();
+        assert!(stored.lines().count() > 110);
+        for line in stored.lines() {
+            let [machine, position, id] = line.split(' ').collect::<Vec<_>>()[..] else {
+                panic!("{line}")
+            };
+            let script = format!("$PROBE all {id}; $TOOL run {id} -- $PROBE all {id}");
+            let ran = Sandbox::named(machine).shell(&script);
+            assert_eq!(ran.lines(), [&format!("1 {position}"), "1 0:0"], "{line}");
+        }
     }
 }
 
-/// Written by release 0.2.0. Never change these.
-#[rustfmt::skip]
-const STORED: [(&str, &str, &str); 6] = [
-    ("h100-behind-pocl", "id=cpu-skylake-avx512-Intel-Xeon-Processor@6b67dba784da9399.760f5fe7", "0:0"),
-    ("h100-behind-pocl", "id=NVIDIA-H100-80GB-HBM3@e401440ce337a7ce.d2584d16", "1:0"),
-    ("rusticl-780m", "id=AMD-Radeon-780M-Graphics@9fa1e8b9e706c091.edb98fc4", "0:0"),
-    ("windows-amd-two-runtimes-rx9070xt", "id=AMD-Radeon-Graphics@6d496e98ac369aa4.8a5018bf.1of1", "1:1"),
-    ("mi300a-four-pci-domains", "id=AMD-Instinct-MI300A@9d328f2c57dc3835.ee92ea0e.3of4", "0:2"),
-    ("nvidia-k80-in-a-vm", "id=Tesla-K80@f8d25ae6e8168945.eb03f359", "0:0"),
-];
+#[test]
+fn the_vector_addition_runs_with_a_saved_id_of_each_form() {
+    let mut sandbox = Sandbox::real(&["pocl", "oclgrind"]);
+    sandbox.set("POCL_DEVICES", "pthread pthread").set("ADD", program("c_examples/vector_add.c"));
+    let listing = sandbox.tool(&["list", "--json", "type=cpu,index=1"]).json();
+    let old = sandbox.run(std::env::current_exe().unwrap(), &OLD_ID_PRINTER).out;
+    let old = old.split_whitespace().find(|word| word.starts_with("id=")).unwrap();
+    for id in [listing["devices"][0]["id"].as_str().unwrap(), old] {
+        let ran = sandbox.shell(&format!("$TOOL run {id} -- $ADD {id}"));
+        ran.exits(0).prints("2 of 2");
+    }
+}
+
+/// An id of the first form depends on this machine's processor, so it cannot be stored here.
+const OLD_ID_PRINTER: [&str; 3] = ["--exact", "identify::print_the_old_id", "--nocapture"];
+
+#[test]
+fn print_the_old_id() {
+    let inventory = opencl_target::inventory().unwrap();
+    let last_cpu = inventory.devices().iter().rfind(|it| it.kind == opencl_target::Kind::Cpu);
+    let key = last_cpu.unwrap().old_key.to_string();
+    assert!(!key.starts_with("v2"));
+    println!("id={key}");
+}
 
 #[test]
 fn the_device_menu_saves_and_restores_its_choice() {
     let mut sandbox = Sandbox::playing(&fake::cards(&["A", "B"]));
-    sandbox.set("MENU", crate::support::toolchain::program("c_examples/device_menu.c"));
+    sandbox.set("MENU", program("c_examples/device_menu.c"));
     sandbox.shell("echo 2 | $MENU saved").exits(0).prints("2) B").prints("using B");
     sandbox.add_fake("fake", &fake::cards(&["New", "C", "B"]));
     assert!(sandbox.shell("$MENU saved").quietly()[0].starts_with("using B"));

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::claims::HOLD;
 use crate::proxy::{REAL_CASES, assert_enforced};
 use crate::recipes::{recipe, sorted, workstation};
 use crate::support::peers::{everyday_loaders, loader_in};
@@ -17,6 +18,13 @@ fn with_system_drivers() -> Sandbox {
     let mut sandbox = Sandbox::real(&["pocl"]);
     sandbox.set("OPENCL_VENDOR_PATH", sandbox.path("vendors")).unset("OCL_ICD_VENDORS");
     sandbox.set("ONE", program("tests/c/one_device.c"));
+    sandbox
+}
+
+fn with_intels_gpu_driver(mut sandbox: Sandbox) -> Sandbox {
+    let lib = built("peers/intel-gpu/usr/lib/x86_64-linux-gnu");
+    sandbox.add_icd("intel", lib.join("intel-opencl/libigdrcl.so").to_str().unwrap());
+    sandbox.set("LD_LIBRARY_PATH", lib);
     sandbox
 }
 
@@ -88,10 +96,8 @@ fn a_conda_environment_keeps_its_own_pocl_activated_or_not() {
 #[test]
 #[ignore = "make test-systems runs it"]
 fn intels_gpu_driver_without_its_gpu_is_no_failure() {
-    let mut sandbox = Sandbox::real(&["pocl"]);
-    let lib = built("peers/intel-gpu/usr/lib/x86_64-linux-gnu");
-    sandbox.add_icd("intel", lib.join("intel-opencl/libigdrcl.so").to_str().unwrap());
-    sandbox.set("LD_LIBRARY_PATH", lib).shell("$TOOL run type=any -- true").quietly();
+    let sandbox = with_intels_gpu_driver(Sandbox::real(&["pocl"]));
+    sandbox.shell("$TOOL run type=any -- true").quietly();
     sandbox
         .tool(&["which", "type=gpu"])
         .exits(1)
@@ -150,4 +156,28 @@ fn under_a_real_slurm_each_rank_gets_its_own_card_or_the_launch_is_refused() {
     let mut expected: Vec<_> = own.chain(["refused 2"; 3].map(String::from)).collect();
     expected.sort_unstable();
     assert_eq!(sorted(&sandbox.shell_as_root(&script)), expected);
+}
+
+#[test]
+#[ignore = "make test-systems runs it"]
+fn intels_gpu_driver_has_its_cards_and_tiles_chosen_saved_and_claimed() {
+    let mut sandbox = with_intels_gpu_driver(Sandbox::new());
+    // The driver then simulates two cards of two tiles each.
+    sandbox.set("NEOReadDebugKeys", "1").set("SetCommandStreamReceiver", "1");
+    sandbox.set("ProductFamilyOverride", "pvc").set("CreateMultipleRootDevices", "2");
+    sandbox.set("CreateMultipleSubDevices", "2");
+    let script = r#"under() { ZE_AFFINITY_MASK=$1 "${@:2}"; }
+        id() { $PROBE identify-all '' | sed -n "s/^$1 //p"; }
+        try() { timeout 3 $TOOL run index=free -- echo free 2>/dev/null || echo busy; }
+        card=$(id 0:1) tile=$(under 1.1 id 0:0)
+        [ $($TOOL run index=1 -- $PROBE identify-all '' | cut -d ' ' -f 2) = $card ] && echo same
+        $TOOL run $card -- $PROBE context $card
+        for mask in 1 1.0,1.1 0 1.1 1.0; do echo $mask $(under $mask $PROBE all $card all $tile); done
+        ReturnSubDevicesAsApiDevices=1 $PROBE all $tile
+        under 0.1 hold a index=free >/dev/null; under 1 hold b index=free >/dev/null
+        for mask in 0.0 0.1 0 1.0 1; do echo $mask $(under $mask try); done"#;
+    let ran = sandbox.shell_in_own_network(&[HOLD, script].concat());
+    let expected = "same|0:0|1 1 0:0 NONE|1.0,1.1 1 0:0 NONE|0 NONE NONE|1.1 NONE 1 0:0|1.0 NONE NONE|\
+        1 0:3|0.0 free|0.1 busy|0 busy|1.0 busy|1 busy";
+    assert_eq!(ran.lines().join("|"), expected.replace("NONE", "CL_DEVICE_NOT_FOUND 0"));
 }

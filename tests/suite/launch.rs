@@ -59,7 +59,8 @@ fn identical_devices_and_drivers_are_told_apart_even_when_nested() {
     sandbox.shell(script).exits(0).prints("1 0:0\n").prints("twin 3");
 
     sandbox.add_fake("copy", &of(&[platform("Twins", &twins)]));
-    assert_eq!(sandbox.shell("$TOOL run --all units=2 -- $SHOW").quietly(), ["Twins: [Twin]"; 2]);
+    let script = "$TOOL run --all units=2 -- $SHOW; $TOOL run position=1:2 -- $PROBE context '' build '#error' error ''";
+    assert_eq!(sandbox.shell(script).prints("twin 2").quietly()[..2], ["Twins: [Twin]", "0:0"]);
 }
 
 #[test]

@@ -65,7 +65,7 @@ fn json_has_every_fact_and_a_target_narrows_it() {
         "board_name": null, "vendor": "NVIDIA Corporation", "platform": "NVIDIA CUDA",
         "version": "OpenCL 3.0 CUDA", "driver": null, "opencl": "3.0", "memory": 85018877624u64,
         "units": 132, "uuid": "1c0ffee0-25fb-4e1b-8623-0123456789ab", "pci": "0000:00:06.0",
-        "id": "id=NVIDIA-H100-80GB-HBM3@e401440ce337a7ce.d2584d16", "claimed": false,
+        "id": "id=NVIDIA-H100-80GB-HBM3@v2.0aaf16d15de4ff76.c1cb6459", "claimed": false,
         "available": true, "duplicate_of": null,
     });
     assert_eq!(listing, json!({"devices": [h100], "problems": []}));

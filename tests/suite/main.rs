@@ -5,6 +5,7 @@
 mod support;
 
 mod broken_drivers;
+mod cards;
 mod claims;
 mod context;
 mod examples;

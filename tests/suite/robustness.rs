@@ -54,7 +54,8 @@ fn odd_strings_and_changing_counts_cause_no_bad_read() {
         ("str overcount", "2:1"),
         ("find name=bytes", "0:2"),
         ("find name=1111", "CL_DEVICE_NOT_FOUND none"),
-        ("all type=cpu", "4 2:0 2:1 1:0 1:1"),
+        ("all type=cpu", "2 2:0 2:1"),
+        ("all platform=undercount", "2 1:0 1:1"),
         ("find name=end", "0:4"),
     ];
     let steps = [&cases.map(|case| case.0)[..], &["describe 4", "str absent", "error"]].concat();

@@ -28,7 +28,7 @@ fn each_other_device_gets_its_reason() {
         "  0:1 Intel(R) Core(TM) i7-5700HQ CPU @ 2.70GHz: fails memory>=32GB (16.0 GiB); fails type = gpu (cpu)",
     ];
     assert_eq!(sandbox.tool(&["which", "memory>=32GB | type = gpu"]).quietly()[..3], expected);
-    sandbox.tool(&["which", "type=cpu"]).prints("ranks below 0:1: an older OpenCL version");
+    sandbox.tool(&["which", "type=cpu"]).prints("is a duplicate of 0:1");
     sandbox.tool(&["which", "type=gpu,index=1"]).prints("970M: is index 0, not 1");
     sandbox
         .tool(&["which", "OpenCL 2"])

@@ -12,6 +12,11 @@ use tempfile::TempDir;
 
 use super::{fake, toolchain};
 
+const UNTIL_TRUE: &str = r#"until_true() {
+    for _ in $(seq 3000); do eval "$1" && return; sleep 0.01; done
+    echo "never true: $1" >&2; exit 99
+}"#;
+
 pub struct Sandbox {
     folder: TempDir,
     variables: BTreeMap<String, OsString>,
@@ -148,11 +153,13 @@ impl Sandbox {
         self.shell_through(if is_root { &[] } else { &["sudo", "-n", "-E"] }, &script)
     }
 
+    /// As [`shell_as_root`](Self::shell_as_root), where no other test's claims reach.
+    pub fn shell_in_own_network(&self, script: &str) -> Ran {
+        fs::write(self.path("isolated"), format!("{UNTIL_TRUE}\n{script}")).unwrap();
+        self.shell_as_root("unshare --net bash isolated")
+    }
+
     fn shell_through(&self, wrapper: &[&str], script: &str) -> Ran {
-        const UNTIL_TRUE: &str = r#"until_true() {
-            for _ in $(seq 3000); do eval "$1" && return; sleep 0.01; done
-            echo "never true: $1" >&2; exit 99
-        }"#;
         let mut command = self.command("timeout");
         command.arg("200").args(wrapper).env("TOOL", tool());
         command.env("SHOW", toolchain::program("tests/c/unmodified.c"));

@@ -4,7 +4,7 @@ use once_cell::race::OnceBox;
 
 use crate::filter::view::{LazyView, View};
 use crate::guard::tell;
-use crate::opencl::{Api, Dispatch, Properties};
+use crate::opencl::{Api, Dispatch};
 use crate::query::{Dialect, Extent, Target, VISIBLE_VARIABLE, explain_no_match};
 use crate::select::Machine;
 
@@ -36,25 +36,20 @@ impl Instance {
 
     fn choose(&self) -> Result<View, Box<dyn std::error::Error>> {
         let target = Target::read(&self.target, Dialect::Usual)?;
-        let mut machine = Machine::new(self.api)?;
-        let selection = machine.select(&target, Extent::All)?;
+        let inventory = Machine::new(self.api)?.inventory();
+        let selection = target.select(&inventory, Extent::All)?;
         if let Some(trouble) = selection.trouble() {
             tell(format_args!("warning: passed over {trouble}"));
         }
         if selection.devices.is_empty() {
-            let inventory = machine.inventory();
-            let selection = target.select(&inventory, Extent::All)?;
             return Err(explain_no_match(&self.target, &target, &inventory, &selection).into());
         }
         let mut view = View::default();
-        for (platform, device) in selection.devices {
-            let types = match self.api.device(device).wide_number(cl_sys::CL_DEVICE_TYPE) {
-                Err(code) if code.is_failure() => {
-                    return Err(code.during("clGetDeviceInfo").into());
-                }
-                types => types.unwrap_or(0),
-            };
-            view.add(platform, (device, types), || self.next);
+        for device in selection.devices.iter().map(|&index| &inventory.devices()[index]) {
+            if let (Some(code), 0) = (device.failure, device.type_bits) {
+                return Err(code.during("clGetDeviceInfo").into());
+            }
+            view.add(device, device.type_bits, || self.next);
         }
         Ok(view)
     }

@@ -4,8 +4,8 @@ use std::env::join_paths;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use opencl_target::device::{Device, Driver};
-use opencl_target::filter::chosen::{CHOSEN_VARIABLE, Chosen};
+use opencl_target::device::{CUDA_VARIABLE, Device, Family, Visibility};
+use opencl_target::filter::chosen::{CHOSEN_VARIABLE, Chosen, ChosenDevice};
 use opencl_target::printable::joined;
 use opencl_target::query::{TARGET_VARIABLE, VISIBLE_VARIABLE};
 
@@ -15,7 +15,6 @@ use crate::failure::Failure;
 use crate::probe::is_limited_by_layer;
 use crate::variables::{FILENAMES_VARIABLE, SORT_VARIABLE, VENDORS_VARIABLE};
 
-const CUDA_VARIABLE: &str = "CUDA_VISIBLE_DEVICES";
 /// ocl-icd's choice for a NULL platform, as a number in a list that we change.
 const DEFAULT_PLATFORM_VARIABLE: &str = "OCL_ICD_DEFAULT_PLATFORM";
 
@@ -60,25 +59,23 @@ impl Launch {
             DeviceType::Cpu => cl_sys::CL_DEVICE_TYPE_CPU,
             DeviceType::Accelerator => cl_sys::CL_DEVICE_TYPE_ACCELERATOR,
         });
-        let mut chosen = Chosen {
+        let mut claim_names = self.probed.claim_names();
+        let devices = self.devices().zip(&self.selection.devices).map(|(device, &index)| {
+            let (driver, key) =
+                device.platform.driver.as_ref().zip(device.key()).ok_or_else(|| {
+                    Failure::Trouble(format!(
+                        "cannot enforce the choice: its driver failed to describe {}",
+                        device.mention()
+                    ))
+                })?;
+            let claim_names = std::mem::take(&mut claim_names[index]);
+            Ok(ChosenDevice { library: driver.library.clone(), key, claim_names })
+        });
+        Ok(Chosen {
             presented_type: presented_type.or(self.probed.presented_type),
-            claim_depth: self.probed.claim_depth + u32::from(self.selection.to_claim.is_some()),
-            drivers: Vec::new(),
-        };
-        for device in self.devices() {
-            let driver = device.platform.driver.as_ref().filter(|_| !device.has_failed());
-            let Some(Driver { library, .. }) = driver else {
-                return Err(Failure::Trouble(format!(
-                    "cannot enforce the choice: its driver failed to describe {}",
-                    device.mention()
-                )));
-            };
-            match chosen.drivers.last_mut() {
-                Some((last, keys)) if last == library => keys.push(device.key_in_driver),
-                _ => chosen.drivers.push((library.clone(), vec![device.key_in_driver])),
-            }
-        }
-        Ok(chosen)
+            jobs: self.probed.jobs.clone(),
+            devices: devices.collect::<Result<_, Failure>>()?,
+        })
     }
 
     pub fn settings(&self, proxies: &[PathBuf], chosen: &Chosen) -> Vec<Setting> {
@@ -101,12 +98,12 @@ impl Launch {
 
     /// With this, NVIDIA's driver does not start its other cards, and CUDA keeps off them too.
     fn cuda_devices(&self) -> Option<OsString> {
-        let is_on_cuda = |device: &&Device| device.platform.name.as_str() == "NVIDIA CUDA";
+        let is_on_cuda = |device: &&Device| device.platform.family == Family::Cuda;
         let cards: Vec<_> = self.devices().filter(is_on_cuda).collect();
         let has_others =
             self.probed.whole.devices().iter().filter(is_on_cuda).count() > cards.len();
         // A slice is named in another way, and the UUID that OpenCL gives may be its whole card's.
-        let names_a_slice = std::env::var(CUDA_VARIABLE).is_ok_and(|list| list.contains("MIG-"));
+        let names_a_slice = Visibility::of_this_process().mig_slice().is_some();
         let uuids = cards.iter().map(|card| card.uuid.filter(|_| !card.is_mig_slice()));
         let uuids: Vec<_> =
             uuids.map(|uuid| Some(format!("GPU-{}", uuid?))).collect::<Option<_>>()?;

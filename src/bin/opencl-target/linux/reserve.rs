@@ -22,6 +22,7 @@ pub fn reserve(launch: &mut Launch, options: &RunOptions) -> Result<(), Failure>
         let claim = claim(probed, &selection.devices, count, before_waiting)
             .map_err(|error| Failure::System("claim a device", error))?;
         (selection.devices, claims) = (claim.devices, claim.sockets);
+        probed.jobs.push(std::process::id().into());
     }
 
     let chosen = launch.chosen(options.steering.presented_type)?;

@@ -2,13 +2,12 @@
 
 use std::ffi::OsString;
 
-use opencl_target::device::{Driver, Listing, Problem, Severity};
+use opencl_target::device::{Driver, KnownDriver, Listing, Problem, Severity};
 use opencl_target::opencl::{DriverLibrary, DriverPlatform, Loader, NoPlatforms, Properties};
 use opencl_target::os::already_loaded;
 use opencl_target::query::VISIBLE_VARIABLE;
 use serde::{Deserialize, Serialize};
 
-use super::known::KnownDriver;
 use crate::system::{LoaderFacts, inspect_library, open_driver, set_variable};
 
 #[derive(Serialize, Deserialize)]
@@ -92,7 +91,7 @@ impl OpenClLibrary {
 
 fn ask_driver(driver: &Driver) -> DriverAnswer {
     let (library, path) = open_driver(driver)?;
-    let idle_code = KnownDriver::of(driver).map(|known| known.idle_code);
+    let idle_code = KnownDriver::of(driver).and_then(|known| known.idle_code);
     let platforms = match DriverLibrary::new(library).and_then(DriverLibrary::platforms) {
         Err(NoPlatforms::Failed(error)) if Some(error.code) == idle_code => Vec::new(),
         Err(error) => return Err(Problem::new(Severity::Failure, error.to_string())),

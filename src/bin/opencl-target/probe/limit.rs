@@ -3,7 +3,7 @@
 use std::env::consts::DLL_PREFIX;
 use std::env::var_os;
 
-use opencl_target::device::{Problem, Severity};
+use opencl_target::device::{ClaimName, Problem, Severity};
 use opencl_target::filter::chosen::{CHOSEN_VARIABLE, Chosen};
 use opencl_target::query::{Dialect, Extent, Inventory, Target, VISIBLE_VARIABLE};
 
@@ -35,38 +35,50 @@ pub fn is_limited_by_layer() -> bool {
 
 pub fn limit(whole: &Inventory, outer: Option<&Chosen>) -> Result<Option<Limit>, Failure> {
     let mut limit = outer.map(|chosen| {
-        let indexes = chosen.find(whole.devices());
-        leave(whole, indexes, CHOSEN_VARIABLE, chosen.presented_type)
+        let names = chosen.devices.iter().map(|device| device.claim_names.clone());
+        let shown =
+            chosen.find(whole.devices()).map(|found| found.into_iter().zip(names).collect());
+        leave(whole, shown, CHOSEN_VARIABLE, chosen.presented_type)
     });
     if let Some(text) = var_os(VISIBLE_VARIABLE).filter(|_| is_limited_by_layer()) {
-        let before = limit.as_ref().map_or(whole, |limit| &limit.visible);
+        let (before, names) = match &limit {
+            Some(limit) => (&limit.visible, limit.claim_names.clone()),
+            None => (whole, whole.claim_names()),
+        };
         let selection = Target::read(text.as_encoded_bytes(), Dialect::Usual)
             .and_then(|target| target.select(before, Extent::All))
             .map_err(|error| Failure::Usage(format!("{VISIBLE_VARIABLE}: {error}")))?;
-        let indexes = Some(selection.devices).filter(|indexes| !indexes.is_empty());
-        limit = Some(leave(before, indexes.ok_or("nothing matches it"), VISIBLE_VARIABLE, None));
+        let shown: Vec<_> = selection.devices.iter().map(|&at| (at, names[at].clone())).collect();
+        let shown = if shown.is_empty() { Err("nothing matches it") } else { Ok(shown) };
+        limit = Some(leave(before, shown, VISIBLE_VARIABLE, None));
     }
     Ok(limit)
 }
 
+/// `shown` has each visible device's index with its claim names, or else why there is none.
 fn leave(
     before: &Inventory,
-    indexes: Result<Vec<usize>, &str>,
+    shown: Result<Vec<(usize, Vec<ClaimName>)>, &str>,
     variable: &'static str,
     presented_type: Option<u64>,
 ) -> Limit {
     let mut problems: Vec<_> = before.failures().cloned().collect();
-    let indexes = indexes.unwrap_or_else(|reason| {
+    let mut shown = shown.unwrap_or_else(|reason| {
         problems = before.problems().to_vec();
         problems
             .push(Problem::new(Severity::Note, format!("{variable} hides every device: {reason}")));
         Vec::new()
     });
+    // A program sees a platform's devices together, where the best of them ranks.
+    let platform_of = |index: usize| before.devices()[index].platform.number;
+    let platforms: Vec<_> = shown.iter().map(|&(index, _)| platform_of(index)).collect();
+    shown.sort_by_key(|&(index, _)| platforms.iter().position(|&it| it == platform_of(index)));
+    let (indexes, claim_names): (Vec<_>, Vec<_>) = shown.into_iter().unzip();
     let mut listings = before.visible(&indexes);
     if let Some(bits) = presented_type {
         for device in listings.iter_mut().flat_map(|listing| &mut listing.devices) {
             device.present_as(bits);
         }
     }
-    Limit { visible: Inventory::new(listings, problems), variable }
+    Limit { visible: Inventory::new(listings, problems), claim_names, variable }
 }

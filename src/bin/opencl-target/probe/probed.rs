@@ -1,5 +1,7 @@
 //! What the probes found, and the part of it that a program started here would see.
 
+use opencl_target::device::ClaimName;
+use opencl_target::filter::chosen::JobId;
 use opencl_target::query::{Inventory, Selection, Target};
 
 use crate::failure::Failure;
@@ -9,8 +11,8 @@ use crate::output::tell;
 pub struct Probed {
     pub whole: Inventory,
     pub limit: Option<Limit>,
-    /// How many `run`s around this process have claimed the visible devices.
-    pub claim_depth: u32,
+    /// The jobs around this process that have claimed the visible devices, outermost first.
+    pub jobs: Vec<JobId>,
     /// The type that an outer `--as` gives the visible devices.
     pub presented_type: Option<cl_sys::cl_device_type>,
 }
@@ -18,6 +20,7 @@ pub struct Probed {
 /// What an outer `run`, an `env` or the layer leaves visible.
 pub struct Limit {
     pub visible: Inventory,
+    pub claim_names: Vec<Vec<ClaimName>>,
     /// The variable that says so.
     pub variable: &'static str,
 }
@@ -26,6 +29,11 @@ impl Probed {
     /// The devices to choose among.
     pub fn inventory(&self) -> &Inventory {
         self.limit.as_ref().map_or(&self.whole, |limit| &limit.visible)
+    }
+
+    /// For each device of [`inventory`](Self::inventory), the names that claim its card.
+    pub fn claim_names(&self) -> Vec<Vec<ClaimName>> {
+        self.limit.as_ref().map_or_else(|| self.whole.claim_names(), |it| it.claim_names.clone())
     }
 
     pub fn no_match(&self, text: &[u8], target: &Target, selection: &Selection<usize>) -> Failure {

@@ -3,14 +3,14 @@
 use std::ffi::OsStr;
 use std::time::Duration;
 
-use opencl_target::device::{Driver, Problem, Severity};
+use opencl_target::device::{Driver, KnownDriver, Problem, Severity};
 use opencl_target::filter::chosen::Chosen;
 use opencl_target::query::{Extent, Inventory, Selection, Target};
 
 use super::ask::{
     DriverAnswer, ListedPlatform, LoaderAnswer, OpenClLibrary, OpenedDriver, Origin, Question,
 };
-use super::known::KnownDriver;
+use super::known::may_affect;
 use super::limit::{is_limited_by_layer, limit, outer_choice};
 use super::order::in_order;
 use super::pool::{Probe, finish};
@@ -107,7 +107,8 @@ impl Prober {
     ) -> Result<Probed, Failure> {
         // An answer may show that a further driver is needed.
         loop {
-            let needed = self.unasked(|known| known.may_affect(target, alternative, &probed.whole));
+            let needed =
+                self.unasked(|known| may_affect(known, target, alternative, &probed.whole));
             if needed.is_empty() {
                 return Ok(probed);
             }
@@ -239,7 +240,7 @@ impl Prober {
         Ok(Probed {
             limit: limit(&whole, outer)?,
             whole,
-            claim_depth: outer.map_or(0, |outer| outer.claim_depth),
+            jobs: outer.map(|outer| outer.jobs.clone()).unwrap_or_default(),
             presented_type: outer.and_then(|outer| outer.presented_type),
         })
     }

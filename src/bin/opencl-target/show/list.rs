@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 
 use anstyle::{AnsiColor, Style};
-use opencl_target::device::{Device, Kind, Platform, Problem};
+use opencl_target::device::{Device, Kind, PLATFORMS, Platform, Problem};
 use opencl_target::printable::brief;
 use opencl_target::query::{Dialect, Extent, Inventory, Target, explain_no_device};
 use serde::Serialize;
@@ -134,14 +134,10 @@ fn colour(device: &Device) -> AnsiColor {
 
 /// Drops what tells the reader nothing, before anything is cut.
 fn abridged(name: &str) -> String {
-    let shorter = [
-        ("(R)", ""),
-        ("(TM)", ""),
-        ("(tm)", ""),
-        ("Portable Computing Language", "PoCL"),
-        ("Accelerated Parallel Processing", "APP"),
-    ];
-    shorter.into_iter().fold(name.to_owned(), |name, (long, short)| name.replace(long, short))
+    let trademarks = ["(R)", "(TM)", "(tm)"].map(|mark| (mark, ""));
+    let platforms = PLATFORMS.iter().map(|platform| (platform.name, platform.short_name));
+    let shorter = trademarks.into_iter().chain(platforms);
+    shorter.fold(name.to_owned(), |name, (long, short)| name.replace(long, short))
 }
 
 fn footnotes(rows: &[&Row], problems: &[Problem]) -> String {

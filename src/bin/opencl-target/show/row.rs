@@ -2,7 +2,7 @@
 
 use opencl_target::device::Device;
 
-use super::labels::labels;
+use super::labels::label;
 use crate::probe::Probed;
 use crate::system::claimed;
 
@@ -19,7 +19,10 @@ pub struct Row<'a> {
 pub fn rows(probed: &Probed) -> Vec<Row<'_>> {
     let inventory = probed.inventory();
     let devices = inventory.devices();
-    let rows = devices.iter().zip(labels(inventory)).zip(claimed(probed));
+    let rows = devices
+        .iter()
+        .zip((0..devices.len()).map(|index| label(inventory, index)))
+        .zip(claimed(probed));
     let mut rows: Vec<_> = rows
         .map(|((device, label), is_claimed)| Row { device, label, kept_instead: None, is_claimed })
         .collect();
