@@ -8,6 +8,7 @@ use super::identity::Identity;
 use super::key::{DeviceKey, Place};
 use super::kind::Kind;
 use super::names::{Family, Tier, VENDORS, Vendor};
+use super::speed::Architecture;
 use super::text::{Text, lists};
 use super::version::Version;
 use crate::opencl::{CallError, Code, DeviceId, PlatformId};
@@ -31,6 +32,7 @@ bitflags::bitflags! {
         const PCI = 1 << 10;
         const AVAILABLE = 1 << 11;
         const POSITION = 1 << 12;
+        const SPEED = 1 << 13;
     }
 }
 
@@ -112,6 +114,9 @@ pub struct Device {
     pub available: bool,
     pub memory: Option<u64>,
     pub units: Option<u32>,
+    pub architecture: Architecture,
+    /// An estimate of a GPU's single-precision speed.
+    pub gflops: Option<u32>,
     pub images: bool,
     pub compiler: bool,
     /// In lower case, separated by spaces.
@@ -230,6 +235,10 @@ impl Device {
     /// Rounded, because like cards report slightly different sizes.
     pub fn gibibytes(&self) -> Option<u64> {
         Some(self.memory?.saturating_add(1 << 29) >> 30)
+    }
+
+    pub fn tflops(&self) -> Option<String> {
+        Some(format!("{:.1}", f64::from(self.gflops?) / 1000.0))
     }
 
     pub fn memory_size(&self) -> Option<String> {

@@ -2,6 +2,7 @@
 
 use super::facts::{Device, Platform};
 use super::key::{DeviceKey, KEYS_FUNCTION};
+use super::speed;
 use super::version::Version;
 use super::visibility::Visibility;
 use crate::opencl::{Api, CallError, DeviceId, DriverPlatform, PlatformId};
@@ -41,8 +42,9 @@ impl Listing {
             unlisted: number >= listed,
             ..Device::read(&api.device(handle), &platform)
         });
-        let devices = devices.collect();
+        let mut devices: Vec<_> = devices.collect();
         platform.failure = platform.failure.or(custom.err());
+        speed::estimate(&mut devices, &platform);
         let mut listing = Self { platform, devices };
         listing.identify(&Visibility::of_this_process());
         listing.take_keys_from_filter(api);

@@ -12,6 +12,7 @@ mod old_key;
 mod problem;
 mod quirks;
 mod read;
+mod speed;
 mod text;
 mod unseen;
 mod version;

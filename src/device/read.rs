@@ -7,6 +7,7 @@ use super::facts::{Device, Fact, Platform};
 use super::names::{Family, Vendor};
 use super::old_key::old_key;
 use super::quirks;
+use super::speed::Architecture;
 use super::text::{Text, lists};
 use super::version::Version;
 use crate::opencl::{Code, Properties};
@@ -19,8 +20,12 @@ const BOARD_NAME_AMD: cl_uint = 0x4038;
 const PCI_BUS_NV: cl_uint = 0x4008;
 const PCI_SLOT_NV: cl_uint = 0x4009;
 const PCI_DOMAIN_NV: cl_uint = 0x400A;
+const CAPABILITY_MAJOR_NV: cl_uint = 0x4000;
+const CAPABILITY_MINOR_NV: cl_uint = 0x4001;
+const SUB_GROUP_SIZES_INTEL: cl_uint = 0x4108;
 
 const AMD_ATTRIBUTES: &str = "cl_amd_device_attribute_query";
+const NVIDIA_ATTRIBUTES: &str = "cl_nv_device_attribute_query";
 
 /// Asks for properties. Each question names the facts that are in doubt if it fails.
 struct Reader<'a, P> {
@@ -82,10 +87,25 @@ impl<'a, P: Properties> Reader<'a, P> {
         let sources: [(&str, Read<Self>); 3] = [
             ("cl_khr_pci_bus_info", Self::khronos_pci),
             (AMD_ATTRIBUTES, Self::amd_pci),
-            ("cl_nv_device_attribute_query", Self::nvidia_pci),
+            (NVIDIA_ATTRIBUTES, Self::nvidia_pci),
         ];
         let mut offered = sources.into_iter().filter(|(name, _)| lists(extensions, name));
         offered.find_map(|(_, read)| read(self))
+    }
+
+    fn architecture(&mut self, extensions: &str) -> Architecture {
+        let megahertz = self.number(Fact::SPEED, cl_sys::CL_DEVICE_MAX_CLOCK_FREQUENCY);
+        let mut architecture = Architecture { megahertz, ..Architecture::default() };
+        if lists(extensions, NVIDIA_ATTRIBUTES) {
+            let major = self.number(Fact::SPEED, CAPABILITY_MAJOR_NV);
+            architecture.capability = major.zip(self.number(Fact::SPEED, CAPABILITY_MINOR_NV));
+        }
+        if lists(extensions, "cl_intel_required_subgroup_size") {
+            let sizes = self.note(Fact::SPEED, self.driver.bytes(SUB_GROUP_SIZES_INTEL));
+            let (sizes, _) = sizes.as_deref().unwrap_or_default().as_chunks();
+            architecture.sub_group = sizes.iter().map(|&size| usize::from_ne_bytes(size)).min();
+        }
+        architecture
     }
 
     fn khronos_pci(&mut self) -> Option<PciAddress> {
@@ -142,7 +162,7 @@ impl Device {
         let version_refusal = version.as_ref().err().copied();
         let version_bytes = reader.note(Fact::VERSION, version).unwrap_or_default();
         let opencl = lower(platform.opencl, Version::reported(&version_bytes));
-        let behind_extensions = Fact::FEATURES | Fact::NAME | Fact::UUID | Fact::PCI;
+        let behind_extensions = Fact::FEATURES | Fact::NAME | Fact::UUID | Fact::PCI | Fact::SPEED;
         let extensions = reader.bytes(behind_extensions, cl_sys::CL_DEVICE_EXTENSIONS);
         let extensions = String::from_utf8_lossy(&extensions).to_ascii_lowercase();
         let vendor_name = reader.text(Fact::VENDOR, cl_sys::CL_DEVICE_VENDOR);
@@ -177,6 +197,10 @@ impl Device {
         } else if is_gpu && opencl.is_none_or(|usable| usable >= Version::new(1, 1)) {
             let answer = reader.number(Fact::TYPE, cl_sys::CL_DEVICE_HOST_UNIFIED_MEMORY);
             device.has_unified_memory = answer.map(|answer| answer != 0);
+        }
+
+        if is_gpu {
+            device.architecture = reader.architecture(&device.extensions);
         }
 
         device.old_key = old_key(&device, platform);

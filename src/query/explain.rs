@@ -6,7 +6,6 @@ use super::inventory::Inventory;
 use super::judge::{Judge, Verdict};
 use super::keys::{KEYS, Reach};
 use super::plain::Plain;
-use super::ranking;
 use super::selection::{Extent, Selection};
 use super::target::{Dialect, Rule, Target};
 use super::terms::Index;
@@ -97,7 +96,11 @@ fn query_reason(
         }
         Verdict::Matches(number) if alternative.index.is_none() => {
             let better = &devices[matches[number.min(end - 1)]];
-            format!("ranks below {}: {}", better.position(), ranking::why_lower(better, device))
+            format!(
+                "ranks below {}: {}",
+                better.position(),
+                alternative.preference().why_lower(better, device)
+            )
         }
         Verdict::Matches(number) if (start..end).contains(&number) => {
             format!("is index {number} only if what failed is left out")

@@ -2,10 +2,11 @@
 
 use super::error::unknown;
 use super::keys::KEYS;
+use super::parse::SETTINGS;
 use super::values::version;
 use crate::printable::brief;
 
-pub fn no_such_key(name: &str, symbol: &str, other_keys: &[&'static str]) -> String {
+pub fn no_such_key(name: &str, symbol: &str) -> String {
     let shown = brief(name);
     match (name.to_ascii_lowercase().as_str(), symbol) {
         ("", "") => "an empty term; remove the , or | beside it".into(),
@@ -25,9 +26,7 @@ pub fn no_such_key(name: &str, symbol: &str, other_keys: &[&'static str]) -> Str
             "unknown key \"{shown}\"; use index=N for the Nth match, position=P:D as list numbers \
              devices, or name="
         ),
-        _ => {
-            unknown("key", name, KEYS.iter().map(|key| key.name).chain(other_keys.iter().copied()))
-        }
+        _ => unknown("key", name, KEYS.iter().map(|key| key.name).chain(SETTINGS)),
     }
 }
 
@@ -35,7 +34,7 @@ pub fn no_such_key(name: &str, symbol: &str, other_keys: &[&'static str]) -> Str
 pub fn with_equals_sign(text: &str) -> Option<String> {
     let (name, value) = text.split_once([':', ' '])?;
     let names = KEYS.iter().map(|key| key.name);
-    let name = names.chain(["index", "count"]).find(|key| key.eq_ignore_ascii_case(name))?;
+    let name = names.chain(SETTINGS).find(|key| key.eq_ignore_ascii_case(name))?;
     Some(format!("{name}={}", value.trim()))
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::cards::Cards;
-use super::ranking;
+use super::ranking::Preference;
 use crate::device::{ClaimName, Device, KnownDriver, Listing, Platform, Problem, count_old_twins};
 
 /// Other code names a device by its index in [`devices`](Self::devices).
@@ -13,7 +13,8 @@ pub struct Inventory {
     platforms: Vec<Arc<Platform>>,
     devices: Vec<Device>,
     problems: Vec<Problem>,
-    best_first: Vec<usize>,
+    by_speed: Vec<usize>,
+    by_memory: Vec<usize>,
     cards: Cards,
     duplicates: Vec<(usize, usize)>,
     /// What the platforms and drivers that failed might have offered.
@@ -33,16 +34,15 @@ impl Inventory {
         }
         note_other_releases(&mut inventory.devices);
 
-        let Self { devices, best_first, .. } = &mut inventory;
-        best_first.extend(0..devices.len());
-        best_first.sort_by(|&a, &b| ranking::compare(&devices[a], &devices[b]));
-        inventory.cards = Cards::new(devices, best_first);
+        inventory.by_speed = Preference::Speed.rank(&inventory.devices);
+        inventory.by_memory = Preference::Memory.rank(&inventory.devices);
+        inventory.cards = Cards::new(&inventory.devices, &inventory.by_memory);
         inventory.count_once();
         inventory
     }
 
     fn count_once(&mut self) {
-        let mut usable = self.best_first.clone();
+        let mut usable = self.by_memory.clone();
         usable.retain(|&index| self.devices[index].available && !self.devices[index].has_failed());
         self.duplicates = self.duplicates_among(&usable);
     }
@@ -90,8 +90,11 @@ impl Inventory {
         self.problems.iter().filter(|problem| problem.is_failure())
     }
 
-    pub fn best_first(&self) -> &[usize] {
-        &self.best_first
+    pub(super) fn best_first(&self, preference: Preference) -> &[usize] {
+        match preference {
+            Preference::Speed => &self.by_speed,
+            Preference::Memory => &self.by_memory,
+        }
     }
 
     /// Each duplicate, with the device that is kept for its card.

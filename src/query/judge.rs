@@ -6,7 +6,6 @@ use super::error::BadTarget;
 use super::inventory::Inventory;
 use super::keys::Reach;
 use super::operator::Operator;
-use super::ranking::compare_failed;
 use super::selection::{Blocked, Extent, Selection};
 use super::terms::{Alternative, Index, Query, Term};
 use crate::device::{Device, Fact};
@@ -67,7 +66,7 @@ impl<'a> Judge<'a> {
         let reach = self.terms().map(Term::reach).max().unwrap_or(Reach::Distinct);
         let verdict = |device| self.refusal(device, reach).unwrap_or(Verdict::Matches(0));
         let mut verdicts: Vec<_> = devices.iter().map(verdict).collect();
-        let mut matches = inventory.best_first().to_vec();
+        let mut matches = inventory.best_first(self.alternative.preference()).to_vec();
         matches.retain(|&index| matches!(verdicts[index], Verdict::Matches(_)));
 
         for (duplicate, kept) in self.duplicates(inventory, reach, &matches) {
@@ -137,7 +136,7 @@ impl<'a> Judge<'a> {
 
     /// The distinct devices at the address in `term` that no term about another fact rules out.
     fn cards_at_address(self, inventory: &Inventory, term: &Term) -> Vec<usize> {
-        let mut cards = inventory.best_first().to_vec();
+        let mut cards = inventory.best_first(self.alternative.preference()).to_vec();
         cards.retain(|&index| {
             let device = &inventory.devices()[index];
             let rules_out = |other: &Term| other.key.needs != Fact::PCI && other.rules_out(device);
@@ -184,7 +183,9 @@ impl<'a> Judge<'a> {
         let devices = inventory.devices();
         let last = judgement.matches.get(counted - 1).copied();
         let may_come_first = |device: &Device, index: usize| {
-            let order = last.and_then(|last| compare_failed(device, &devices[last]));
+            let order = last.and_then(|last| {
+                self.alternative.preference().compare_failed(device, &devices[last])
+            });
             order.is_none_or(|order| order.then(Some(index).cmp(&last)).is_lt())
         };
         let has_failed = |&index: &usize| matches!(judgement.verdicts[index], Verdict::Failed);

@@ -6,12 +6,16 @@ use super::error::BadTarget;
 use super::hints;
 use super::keys::KEYS;
 use super::operator::Operator;
+use super::ranking::Preference;
 use super::terms::{Alternative, Index, Query, Term};
-use super::values::whole_number;
+use super::values::{whole_number, word};
 use crate::printable::joined;
 
 const INDEX: &str = "index";
 const COUNT: &str = "count";
+const PREFER: &str = "prefer";
+/// The keys that say which matches to take, rather than test a device.
+pub const SETTINGS: [&str; 3] = [INDEX, COUNT, PREFER];
 const SEPARATORS: [char; 3] = [',', '|', ';'];
 const OPERATOR_CHARACTERS: [char; 4] = ['=', '<', '>', '!'];
 
@@ -74,8 +78,10 @@ impl<'a> Parser<'a> {
         if !self.skip(';') {
             return Ok(false);
         }
-        if query.alternatives.iter().any(|one| one.index.is_some() || one.count.is_some()) {
-            let problem = "what comes before ; is a requirement, and takes no index or count";
+        let takes =
+            |it: &Alternative| it.index.is_some() || it.count.is_some() || it.prefer.is_some();
+        if query.alternatives.iter().any(takes) {
+            let problem = "what comes before ; is a requirement, and takes no index or count, nor prefer; put them after it";
             return Err(self.mistake(&semicolon, problem));
         }
         self.until(|next| !is_blank(next));
@@ -89,14 +95,14 @@ impl<'a> Parser<'a> {
         let symbol = self.until(|next| !OPERATOR_CHARACTERS.contains(&next));
         let is_named = |known: &str| known.eq_ignore_ascii_case(name.text);
         let key = KEYS.iter().find(|key| is_named(key.name));
-        let (key_name, operators) = match (key, [INDEX, COUNT].into_iter().find(|&n| is_named(n))) {
+        let (key_name, operators) = match (key, SETTINGS.into_iter().find(|&n| is_named(n))) {
             (Some(key), _) => (key.name, key.operators),
             (None, Some(name)) => (name, &[Operator::Equal][..]),
             (None, None) if name.text.starts_with(|first| closers(first).is_some()) => {
                 return Err(self.mistake(&name, "quotes go around a value only; remove these"));
             }
             (None, None) => {
-                let problem = hints::no_such_key(name.text, symbol.text, &[INDEX, COUNT]);
+                let problem = hints::no_such_key(name.text, symbol.text);
                 return Err(self.mistake(&name, problem));
             }
         };
@@ -124,6 +130,11 @@ impl<'a> Parser<'a> {
             }
             None if key_name == INDEX => {
                 alternative.index.replace(index(value.text).map_err(bad_value)?).is_some()
+            }
+            None if key_name == PREFER => {
+                let words = [("speed", Preference::Speed), ("memory", Preference::Memory)];
+                let preference = word("preference", value.text, &words).map_err(bad_value)?;
+                alternative.prefer.replace(preference).is_some()
             }
             None => alternative.count.replace(count(value.text).map_err(bad_value)?).is_some(),
         };
@@ -230,6 +241,10 @@ mod tests {
             ("version>=2.0", "did you mean opencl>=2.0?"),
             ("platform!=0", "position!=0:0"),
             ("device=1", "index"),
+            ("prefer=fast", "use one of speed, memory"),
+            ("prefer=mem", "did you mean \"memory\"?"),
+            ("prefer!=speed", "it takes ="),
+            ("prefer=speed,prefer=speed", "a second prefer; keep only one"),
             ("count=0", "from 1 up"),
             ("count=1,count=2", "a second count"),
         ] {

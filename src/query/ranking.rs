@@ -4,6 +4,14 @@ use std::cmp::Ordering;
 
 use crate::device::{Device, Fact, Kind, Tier, compare_naturally};
 
+/// What decides among GPUs of one type.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Preference {
+    #[default]
+    Speed,
+    Memory,
+}
+
 struct Criterion {
     /// What it says of the device that it ranks lower.
     reason: &'static str,
@@ -11,18 +19,28 @@ struct Criterion {
     compare: fn(&Device, &Device) -> Ordering,
 }
 
-/// Most important first. Unit counts come last, as they are comparable only within one driver.
-const CRITERIA: [Criterion; 8] = [
-    Criterion {
-        reason: "a lesser type",
-        needs: Fact::TYPE.union(Fact::PLATFORM),
-        compare: |a, b| class(a).cmp(&class(b)),
-    },
+static TYPE: Criterion = Criterion {
+    reason: "a lesser type",
+    needs: Fact::TYPE.union(Fact::PLATFORM),
+    compare: |a, b| class(a).cmp(&class(b)),
+};
+
+/// What `prefer=memory` leaves out. The first matters among stand-ins, which have no estimate.
+static SPEED: [Criterion; 2] = [
     Criterion {
         reason: "it is integrated",
         needs: Fact::TYPE,
         compare: |a, b| (a.kind == Kind::IntegratedGpu).cmp(&(b.kind == Kind::IntegratedGpu)),
     },
+    Criterion {
+        reason: "a lower estimated speed",
+        needs: Fact::SPEED.union(Fact::UNITS).union(Fact::VENDOR).union(Fact::NAME),
+        compare: |a, b| b.gflops.cmp(&a.gflops),
+    },
+];
+
+/// Most important first. Unit counts come last, as they are comparable only within one driver.
+static THE_REST: [Criterion; 6] = [
     Criterion {
         reason: "less memory",
         needs: Fact::MEMORY,
@@ -72,41 +90,62 @@ fn address(device: &Device) -> impl Ord {
     (device.pci.is_none(), device.pci.map(|pci| (pci.domain.unwrap_or(0), pci.slot())))
 }
 
-fn first_difference(a: &Device, b: &Device) -> Option<(&'static str, Ordering)> {
-    let mut orders = CRITERIA.iter().map(|rule| (rule.reason, (rule.compare)(a, b)));
-    orders.find(|(_, order)| order.is_ne())
-}
+impl Preference {
+    fn criteria(self) -> impl Iterator<Item = &'static Criterion> {
+        let speed = if self == Self::Speed { &SPEED[..] } else { &[] };
+        [&TYPE].into_iter().chain(speed).chain(&THE_REST)
+    }
 
-/// `Less` means that `a` is the better.
-pub(super) fn compare(a: &Device, b: &Device) -> Ordering {
-    first_difference(a, b).map_or(Ordering::Equal, |(_, order)| order)
-}
+    fn first_difference(self, a: &Device, b: &Device) -> Option<&'static Criterion> {
+        self.criteria().find(|criterion| (criterion.compare)(a, b).is_ne())
+    }
 
-/// As [`compare`], but `None` if it turns on a fact of `failed` that could not be read.
-pub(super) fn compare_failed(failed: &Device, other: &Device) -> Option<Ordering> {
-    for criterion in &CRITERIA {
-        if failed.unread.intersects(criterion.needs) {
-            return None;
+    /// The indexes of `devices`, best first.
+    pub(super) fn rank(self, devices: &[Device]) -> Vec<usize> {
+        let mut indexes: Vec<_> = (0..devices.len()).collect();
+        indexes.sort_by(|&a, &b| {
+            let (a, b) = (&devices[a], &devices[b]);
+            self.first_difference(a, b).map_or(Ordering::Equal, |it| (it.compare)(a, b))
+        });
+        indexes
+    }
+
+    /// `Less` means that `failed` is the better, and `None` that a fact which it lacks decides.
+    pub(super) fn compare_failed(self, failed: &Device, other: &Device) -> Option<Ordering> {
+        for criterion in self.criteria() {
+            if failed.unread.intersects(criterion.needs) {
+                return None;
+            }
+            match (criterion.compare)(failed, other) {
+                Ordering::Equal => {}
+                order => return Some(order),
+            }
         }
-        match (criterion.compare)(failed, other) {
-            Ordering::Equal => {}
-            order => return Some(order),
+        Some(Ordering::Equal)
+    }
+
+    pub(super) fn why_lower(self, better: &Device, worse: &Device) -> String {
+        let Some(criterion) = self.first_difference(better, worse) else {
+            return "alike, but listed later".into();
+        };
+        match (better.tflops().filter(|_| criterion.needs.contains(Fact::SPEED)), worse.tflops()) {
+            (Some(high), Some(low)) => {
+                format!("{} ({low} against {high} TFLOPS)", criterion.reason)
+            }
+            (Some(high), None) => format!("its speed has no estimate (against {high} TFLOPS)"),
+            (None, _) => criterion.reason.into(),
         }
     }
-    Some(Ordering::Equal)
 }
 
 /// Whether only the order in which they are listed tells them apart.
 pub fn ties(a: &Device, b: &Device) -> bool {
-    first_difference(a, b).is_none()
-}
-
-pub(super) fn why_lower(better: &Device, worse: &Device) -> &'static str {
-    first_difference(better, worse).map_or("alike, but listed later", |(reason, _)| reason)
+    Preference::default().first_difference(a, b).is_none()
 }
 
 #[cfg(test)]
 mod tests {
+    use super::Preference;
     use crate::device::{Device, Kind};
     use crate::query::samples::{at, device, gpu, listing, machine};
 
@@ -115,7 +154,7 @@ mod tests {
         let big_igpu = Device { kind: Kind::IntegratedGpu, ..gpu("", 64) };
         let devices = [device("", Kind::Cpu), big_igpu, at(2, gpu("", 8)), at(1, gpu("", 8))];
         let inventory = machine([listing("One", devices), listing("Two", [at(3, gpu("", 9))])]);
-        assert_eq!(inventory.best_first(), [4, 3, 2, 1, 0]);
+        assert_eq!(inventory.best_first(Preference::Speed), [4, 3, 2, 1, 0]);
     }
 
     #[test]
@@ -124,6 +163,6 @@ mod tests {
         let mut platforms = [listing("PoCL", [cpu(64)]), listing("PoCL", [cpu(1), cpu(16)])];
         platforms[0].platform.version = "OpenCL 3.0 PoCL 3.9".into();
         platforms[1].platform.version = "OpenCL 3.0 PoCL 3.10".into();
-        assert_eq!(machine(platforms).best_first(), [2, 1, 0]);
+        assert_eq!(machine(platforms).best_first(Preference::Speed), [2, 1, 0]);
     }
 }

@@ -121,7 +121,7 @@ impl<'a> Target<'a> {
     /// One for each alternative. A plain target has one, which applies only the requirements.
     pub(super) fn judges(&self) -> impl ExactSizeIterator<Item = Judge<'_>> {
         static ANY: [Alternative; 1] =
-            [Alternative { terms: Vec::new(), index: None, count: None }];
+            [Alternative { terms: Vec::new(), index: None, count: None, prefer: None }];
         let alternatives = match &self.rule {
             Rule::Plain(_) => &ANY[..],
             Rule::Query(query) => &query.alternatives,

@@ -2,6 +2,7 @@
 
 use super::keys::{Key, Reach, Test};
 use super::operator::Operator;
+use super::ranking::Preference;
 use crate::device::{Device, Fact};
 
 pub struct Query {
@@ -14,6 +15,7 @@ pub struct Alternative {
     pub terms: Vec<Term>,
     pub index: Option<Index>,
     pub count: Option<usize>,
+    pub prefer: Option<Preference>,
 }
 
 pub struct Term {
@@ -46,6 +48,10 @@ impl Query {
 }
 
 impl Alternative {
+    pub fn preference(&self) -> Preference {
+        self.prefer.unwrap_or_default()
+    }
+
     /// How many matches `index` counts before any wrapping round, which a failure would change.
     pub fn counted(&self, local_rank: Option<u64>) -> Option<usize> {
         let size = self.count.unwrap_or(1);

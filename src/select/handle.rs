@@ -40,6 +40,8 @@ pub struct Facts {
     pub memory: Option<u64>,
     /// Compute units.
     pub units: Option<u32>,
+    /// An estimate of a GPU's single-precision speed, by which queries rank it.
+    pub gflops: Option<u32>,
     /// Extension names, in lower case.
     pub extensions: Vec<String>,
     /// The UUID, with dashes.
@@ -95,6 +97,7 @@ impl DeviceHandle {
             kind: device.kind,
             memory: device.memory,
             units: device.units,
+            gflops: self.in_inventory(|device| device.gflops),
             extensions: device.extensions.split_whitespace().map(String::from).collect(),
             uuid: device.uuid.map(|uuid| uuid.to_string()),
             pci: device.pci.map(|address| format!("{address:#}")),
@@ -110,9 +113,9 @@ impl DeviceHandle {
         self.in_inventory(Device::identify)
     }
 
-    fn in_inventory(&self, text: impl FnOnce(&Device) -> Option<String>) -> Option<String> {
+    fn in_inventory<T>(&self, read: impl FnOnce(&Device) -> Option<T>) -> Option<T> {
         let inventory = inventory().ok()?;
-        text(inventory.devices().iter().find(|device| device.handle == Some(self.device))?)
+        read(inventory.devices().iter().find(|device| device.handle == Some(self.device))?)
     }
 
     pub(crate) fn usable_version(&self) -> Option<Version> {

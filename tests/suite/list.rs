@@ -9,9 +9,9 @@ use crate::support::sandbox::{Sandbox, tool};
 fn the_table_is_aligned_and_names_what_is_skipped() {
     let ran = Sandbox::named("clover-and-rocm-same-gpu").tool(&["list"]);
     let expected = [
-        "#    TYPE  NAME                                          PLATFORM  OPENCL    MEMORY  TARGET",
-        "0:0  dgpu  Radeon RX 7900 XTX (gfx1100, LLVM 15.0.7, D…  Clover       1.1  24.0 GiB  platform=clover",
-        "1:0  dgpu  Radeon RX 7900 XTX (gfx1100)                  AMD APP      2.0  24.0 GiB  name=7900",
+        "#    TYPE  NAME                                  PLATFORM  OPENCL    MEMORY  TFLOPS  TARGET",
+        "0:0  dgpu  Radeon RX 7900 XTX (gfx1100, LLVM 1…  Clover       1.1  24.0 GiB       -  platform=clover",
+        "1:0  dgpu  Radeon RX 7900 XTX (gfx1100)          AMD APP      2.0  24.0 GiB    28.3  name=7900",
         "",
         "0:0 is a duplicate: the same card as 1:0",
     ];
@@ -50,6 +50,11 @@ fn on_every_machine_each_target_selects_its_device_and_the_table_fits() {
         for (row, device) in table.out.lines().skip(1).zip(devices) {
             let target = device["target"].as_str().unwrap();
             assert!(row.chars().count() <= 100 && row.ends_with(target), "{table:?}");
+            assert_eq!(
+                Some(row.chars().count() - target.len()),
+                table.out.find("TARGET"),
+                "{table:?}"
+            );
             let odd = ["name=AMD", "name=Intel", "platform=Gen", "=OpenCL"];
             let is_a_version = target.starts_with("name=") && target.contains('.');
             assert!(!is_a_version && !odd.iter().any(|odd| target.contains(odd)), "{target}");
@@ -64,7 +69,7 @@ fn json_has_every_fact_and_a_target_narrows_it() {
         "name": "NVIDIA H100 80GB HBM3", "position": "1:0", "target": "name=H100", "type": "dgpu",
         "board_name": null, "vendor": "NVIDIA Corporation", "platform": "NVIDIA CUDA",
         "version": "OpenCL 3.0 CUDA", "driver": null, "opencl": "3.0", "memory": 85018877624u64,
-        "units": 132, "uuid": "1c0ffee0-25fb-4e1b-8623-0123456789ab", "pci": "0000:00:06.0",
+        "units": 132, "gflops": null, "uuid": "1c0ffee0-25fb-4e1b-8623-0123456789ab", "pci": "0000:00:06.0",
         "id": "id=NVIDIA-H100-80GB-HBM3@v2.0aaf16d15de4ff76.c1cb6459", "claimed": false,
         "available": true, "duplicate_of": null,
     });
@@ -136,7 +141,10 @@ fn two_versions_of_a_platform_are_told_apart() {
 }
 
 #[test]
-fn one_long_target_squeezes_no_other_rows_name() {
-    let table = Sandbox::named("arc-a770-twice-and-rx580-rusticl").tool(&["list"]);
-    table.prints("platform=rusticl,name=A770\n").prints("AMD Radeon RX 580 Series (radeonsi, ");
+fn a_long_target_that_has_no_room_gets_a_line_of_its_own() {
+    let line = format!("stty rows 24 cols 80; NO_COLOR=1 {} list", tool().display());
+    let sandbox = Sandbox::named("arc-a770-twice-and-rx580-rusticl");
+    let table = sandbox.run("script", &["-qc", &line, "/dev/null"]);
+    table.prints("  name=A770\n").prints("     platform=rusticl,name=A770\n");
+    assert!(table.lines().iter().all(|line| line.chars().count() <= 80), "{table:?}");
 }

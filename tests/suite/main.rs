@@ -29,4 +29,5 @@ mod recipes;
 mod robustness;
 mod setup;
 mod shell;
+mod speed;
 mod which;

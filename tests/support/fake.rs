@@ -26,7 +26,7 @@ pub fn machines() -> Vec<(String, Value)> {
     let names = files.filter(is_json).map(|path| path.file_stem().unwrap().display().to_string());
     let mut machines: Vec<_> = names.map(|name| (name.clone(), machine(&name))).collect();
     machines.sort_by(|a, b| a.0.cmp(&b.0));
-    assert!(machines.len() >= 46);
+    assert!(machines.len() >= 47);
     machines
 }
 
@@ -202,13 +202,18 @@ impl Description {
             ("cl_khr_device_uuid", &[0x106A][..]),
             ("cl_khr_pci_bus_info", &[0x410F]),
             ("cl_amd_device_attribute_query", &[0x4037, 0x4038]),
-            ("cl_nv_device_attribute_query", &[0x4008, 0x4009, 0x400A]),
+            ("cl_nv_device_attribute_query", &[0x4000, 0x4001, 0x4008, 0x4009, 0x400A]),
+            ("cl_intel_required_subgroup_size", &[0x4108]),
         ] {
             for name in names.iter().filter(|_| !has(extension)) {
                 self.line(format!("forbid {name}"));
             }
         }
         self.text(0x4038, &device["board_name_amd"]);
+        let capability = device["compute_capability_nv"].as_str().unwrap_or_default();
+        for (name, number) in [0x4000, 0x4001].into_iter().zip(capability.split_terminator('.')) {
+            self.number(name, &json!(number.parse::<u32>().unwrap()));
+        }
         if let Some(uuid) = device["uuid"].as_str() {
             let value = u128::from_str_radix(&uuid.replace('-', ""), 16).unwrap();
             self.answer(0x106A, &value.to_be_bytes());

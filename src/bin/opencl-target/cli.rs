@@ -28,6 +28,7 @@ Targets:
   index=N  index=rank                              the Nth match; one per MPI rank
   index=free                                       one that no other job claims
   count=N                                          N devices instead of one
+  prefer=memory                                    rank by size, not by speed
   REQUIREMENT; TARGET chooses only among the devices that match REQUIREMENT.
   Text without =, < or > selects the first device whose version contains it.
 

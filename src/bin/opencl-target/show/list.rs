@@ -16,13 +16,14 @@ use crate::output::print_styled;
 use crate::probe::everything;
 
 const WIDTH_WITHOUT_A_TERMINAL: usize = 100;
-const COLUMNS: [(&str, Fit); 7] = [
+const COLUMNS: [(&str, Fit); 8] = [
     ("#", Fit::Left),
     ("TYPE", Fit::Left),
     ("NAME", Fit::Cut),
     ("PLATFORM", Fit::Cut),
     ("OPENCL", Fit::Right),
     ("MEMORY", Fit::Right),
+    ("TFLOPS", Fit::Right),
     ("TARGET", Fit::Left),
 ];
 
@@ -100,6 +101,7 @@ fn cells(inventory: &Inventory, row: &Row) -> [Cell; COLUMNS.len()] {
         Cell { suffix, ..cell(brief(device.platform.name.as_str()), PLAIN) },
         known(device.opencl.map(|version| version.to_string())),
         known(device.memory_size()),
+        known(device.tflops()),
         cell(row.label.clone(), AnsiColor::Cyan.on_default()),
     ]
 }

@@ -5,9 +5,7 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 const GAP: &str = "  ";
 /// A column that may be cut keeps at least this much.
-const NARROWEST: usize = 12;
-/// A last cell up to this wide always has room in its row.
-const USUAL_LAST_WIDTH: usize = 18;
+const NARROWEST: usize = 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Fit {
@@ -44,39 +42,36 @@ pub fn full_width<const N: usize>(rows: &[[Cell; N]]) -> usize {
     total(&widths(rows))
 }
 
-pub fn render<const N: usize>(fits: [Fit; N], rows: &[[Cell; N]], width: usize) -> String {
-    let narrowest = std::array::from_fn(|column| {
-        NARROWEST.max(rows.iter().map(|row| row[column].suffix.width() + 4).max().unwrap_or(0))
+/// The columns' widths in a table of `width`, or as near to that as cutting can bring them.
+fn fitted<const N: usize>(fits: [Fit; N], rows: &[[Cell; N]], width: usize) -> [usize; N] {
+    let narrowest: [usize; N] = std::array::from_fn(|column| {
+        NARROWEST.max(rows.iter().map(|row| row[column].suffix.width() + 7).max().unwrap_or(0))
     });
-    let shrink = |mut widths: [usize; N], narrowest: &[usize; N]| {
-        for _ in width..total(&widths) {
-            let cuttable = (0..N).filter(|&at| fits[at] == Fit::Cut && widths[at] > narrowest[at]);
-            // Earlier columns matter more, and keep about twice the room.
-            match cuttable.enumerate().max_by_key(|&(order, column)| widths[column] << order) {
-                Some((_, column)) => widths[column] -= 1,
-                None => break,
-            }
+    let mut widths = widths(rows);
+    for _ in width..total(&widths) {
+        let cuttable = (0..N).filter(|&at| fits[at] == Fit::Cut && widths[at] > narrowest[at]);
+        // Earlier columns matter more, and keep about twice the room.
+        match cuttable.enumerate().max_by_key(|&(order, column)| widths[column] << order) {
+            Some((_, column)) => widths[column] -= 1,
+            None => break,
         }
-        widths
-    };
-    // An unusually long last cell takes its room from its own row, rather than from every row.
-    let mut usual = widths(rows);
-    let mut lasts: Vec<_> = rows.iter().map(|row| row[N - 1].width()).collect();
-    lasts.sort_unstable();
-    let longest_usual = USUAL_LAST_WIDTH.max(lasts[lasts.len() / 2]);
-    usual[N - 1] = lasts.into_iter().rfind(|&last| last <= longest_usual).unwrap_or(0);
-    let usual = shrink(usual, &narrowest);
+    }
+    widths
+}
 
+pub fn render<const N: usize>(fits: [Fit; N], rows: &[[Cell; N]], width: usize) -> String {
+    let widths = fitted(fits, rows, width);
+    let room_for_last = width.saturating_sub(total(&widths) - widths[N - 1]);
     let mut table = String::new();
     for row in rows {
-        let mut widths = usual;
-        widths[N - 1] = widths[N - 1].max(row[N - 1].width());
-        // Its padding goes first, and only then its text.
-        let own = std::array::from_fn(|column| row[column].width());
-        let widths = shrink(shrink(widths, &own), &narrowest);
         for (column, Cell { text, suffix, style }) in row.iter().enumerate() {
             let text = cut(text, widths[column] - suffix.width()) + suffix;
             let padding = " ".repeat(widths[column].saturating_sub(text.width()));
+            // The last cell is never cut, so one that has no room gets a line of its own.
+            if column == N - 1 && text.width() > room_for_last {
+                table.truncate(table.trim_end().len());
+                table += &format!("\n{}", " ".repeat(width.saturating_sub(text.width())));
+            }
             table += &match fits[column] {
                 _ if column == N - 1 => format!("{style}{text}{style:#}\n"),
                 Fit::Right => format!("{padding}{style}{text}{style:#}{GAP}"),
