@@ -43,7 +43,8 @@ impl Chosen {
             Self { presented_type, jobs: numbers(parts.next()?)?, devices: Vec::new() };
         for part in parts {
             let (library, devices) = part.split_once('@')?;
-            let library = os_string(&Vec::from_iter(percent_decode_str(library)));
+            let library =
+                os_string(&Vec::from_iter(percent_decode_str(&library.replace('~', "%"))));
             for device in devices.split(',') {
                 let (key, names) = device.split_once('/')?;
                 let (key, claim_names) = (DeviceKey::parse(key)?, numbers(names)?);
@@ -98,6 +99,8 @@ impl fmt::Display for Chosen {
         write!(out, "{}+{}", self.presented_type.unwrap_or(0), spelled(&self.jobs))?;
         for devices in self.devices.chunk_by(|a, b| a.library == b.library) {
             let library = percent_encode(devices[0].library.as_encoded_bytes(), ESCAPED);
+            // cmd cannot carry a percent sign safely.
+            let library = library.to_string().replace('%', "~");
             let each = devices.iter().map(|it| format!("{}/{}", it.key, spelled(&it.claim_names)));
             write!(out, "+{library}@{}", joined(each, ","))?;
         }
@@ -111,7 +114,7 @@ mod tests {
 
     #[test]
     fn any_path_survives_the_spelling() {
-        let library = os_string(b"/a+b@c, %41\n\xff.so");
+        let library = os_string(b"/a+b@c, %41~41\n\xff.so");
         let device = ChosenDevice { library, key: DeviceKey::default(), claim_names: vec![7, 255] };
         let chosen = Chosen { presented_type: Some(4), jobs: vec![1], devices: vec![device] };
         assert_eq!(Chosen::parse(chosen.to_string().as_bytes()), Some(chosen));

@@ -47,6 +47,9 @@ pub enum BadTarget {
          `opencl-target run TARGET -- PROGRAM`"
     )]
     ClaimOutsideRun,
+    /// The target says `index=free`, on a system that has no claims.
+    #[error("bad target: index=free works only on Linux; use index=N")]
+    ClaimOutsideLinux,
     /// A `pci` term names an address that several cards share, in domains that are not known.
     #[error(
         "bad target: {term} cannot tell apart {devices}, since their driver gives no PCI domain; \

@@ -86,6 +86,9 @@ impl<'a> Target<'a> {
             },
         };
         if let Rule::Query(query) = &rule {
+            if query.uses(Index::Free) && !cfg!(target_os = "linux") {
+                return Err(BadTarget::ClaimOutsideLinux);
+            }
             if query.uses(Index::Free) && dialect != Dialect::WithClaims {
                 return Err(BadTarget::ClaimOutsideRun);
             }

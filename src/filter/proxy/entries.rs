@@ -17,7 +17,7 @@ use super::start::{Loaded, LoadedPlatform, load};
 use crate::filter::calls::{self, entry, guarded};
 use crate::filter::chosen::CHOSEN_VARIABLE;
 use crate::filter::view::{LazyView, NOTHING, View, VisiblePlatform};
-use crate::guard::{guard, tell};
+use crate::guard::tell;
 use crate::opencl::{Code, ContextNotify, Dispatch, reply_info};
 use crate::os;
 use crate::process_lock::ProcessLock;
@@ -61,15 +61,11 @@ fn hooks() -> Dispatch {
 /// The one export, from which a loader gets all else.
 #[unsafe(no_mangle)]
 unsafe extern "system" fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut c_void {
-    if let Err(error) = guard(os::hold_loader, |bug| Err(std::io::Error::other(bug))) {
-        tell(format_args!("cannot keep the loader from other drivers: {error}"));
-    }
     // SAFETY: the caller's name.
     let address = guarded(|| match (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) }) {
         None => Ok(null_mut()),
         Some(name) => Ok(match name.to_bytes() {
-            b"clIcdGetPlatformIDsKHR" if has_served_caller() => null_mut(),
-            b"clIcdGetPlatformIDsKHR" => get_platform_ids as *mut c_void,
+            b"clIcdGetPlatformIDsKHR" => greet_loader(),
             b"clGetPlatformInfo" => get_platform_info as *mut c_void,
             b"clIcdGetFunctionAddressForPlatformKHR" => get_function as *mut c_void,
             b"clIcdSetPlatformDispatchDataKHR" => set_dispatch_data as *mut c_void,
@@ -78,6 +74,14 @@ unsafe extern "system" fn clGetExtensionFunctionAddress(name: *const c_char) -> 
         }),
     });
     address.unwrap_or(null_mut())
+}
+
+/// A loader asks for `clIcdGetPlatformIDsKHR` first, and nothing else does.
+fn greet_loader() -> *mut c_void {
+    if let Err(error) = os::hold_loader() {
+        tell(format_args!("cannot keep the loader from other drivers: {error}"));
+    }
+    if has_served_caller() { null_mut() } else { get_platform_ids as *mut c_void }
 }
 
 /// Two variables name the proxy, since loaders differ in which they read. ocl-icd 2.3.5 reads

@@ -25,6 +25,9 @@ pub struct LoadedPlatform {
 
 /// The error says why no device is visible.
 pub fn load() -> Result<(View, Loaded), String> {
+    if cfg!(all(windows, target_arch = "x86")) {
+        return Err("a 32-bit program cannot use the 64-bit driver that was chosen".into());
+    }
     let value =
         std::env::var_os(CHOSEN_VARIABLE).ok_or(
 "it is not set, though OCL_ICD_VENDORS or OCL_ICD_FILENAMES names the proxy driver. Whatever cleared it has to pass it on too")?;
@@ -60,8 +63,8 @@ fn open_drivers(chosen: &Chosen) -> Result<(Vec<DriverPlatform>, Inventory), Str
     for library in chosen.libraries() {
         let name = printable(&library.to_string_lossy());
         // SAFETY: without us, the program's loader would load this driver.
-        let opened =
-            unsafe { os::open_driver(library) }.map_err(|error| printable_error(&error))?;
+        let opened = unsafe { os::open_driver(library) }
+            .map_err(|error| format!("cannot load {name}: {}", printable_error(&error)))?;
         let offered = DriverLibrary::new(opened).and_then(DriverLibrary::platforms);
         let offered = offered.map_err(|error| format!("{name}: {error}"))?;
         for mut listing in Listing::read_driver(&offered) {

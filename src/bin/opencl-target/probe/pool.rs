@@ -58,7 +58,12 @@ impl Probe {
         let outcome = if let Some(answer) = answer {
             postcard::from_bytes(answer).map_err(|_| "spoiled its probe's answer".to_owned())
         } else if let Some(status) = ending {
-            let what = if status.code().is_some() { "ended the process" } else { "crashed" };
+            // Windows gives a crash a status with its top bit set.
+            let what = if status.code().is_some_and(|code| code >= 0) {
+                "ended the process"
+            } else {
+                "crashed"
+            };
             let last_line = self.output.trim_ascii().rsplit(|&byte| byte == b'\n').next();
             let words = last_line.filter(|line| !line.is_empty());
             let words = words.map(|line| format!(", saying \"{}\"", brief(line)));
