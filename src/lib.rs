@@ -43,6 +43,9 @@ mod select;
 struct Manual;
 
 // These are public only for the command and the tests, and may change in any release.
+#[cfg(target_os = "linux")]
+#[doc(hidden)]
+pub mod claim;
 #[doc(hidden)]
 pub mod device;
 #[doc(hidden)]

@@ -112,6 +112,8 @@ pub struct Device {
     pub kind: Kind,
     pub has_unified_memory: Option<bool>,
     pub available: bool,
+    /// It is unavailable because a job holds it, so `index=free` waits for it.
+    pub is_busy: bool,
     pub memory: Option<u64>,
     pub units: Option<u32>,
     pub architecture: Architecture,

@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
 use std::io;
 use std::ops::Range;
+use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 
 use cl_sys::cl_context_properties;
@@ -179,6 +181,22 @@ pub fn with_variables<const N: usize, T>(
 ) -> T {
     // SAFETY: no program may change the environment while it is read.
     read(unsafe { values_in(environ, names) })
+}
+
+/// Connects to an abstract socket. The standard library would wait while its backlog is full.
+pub fn connect_abstract(name: &[u8]) -> io::Result<UnixStream> {
+    let mut address = libc::sockaddr_un { sun_family: libc::AF_UNIX as _, sun_path: [0; 108] };
+    let path = address.sun_path.get_mut(1..=name.len()).ok_or(io::ErrorKind::InvalidInput)?;
+    path.iter_mut().zip(name).for_each(|(into, &byte)| *into = byte as c_char);
+    let length = std::mem::offset_of!(libc::sockaddr_un, sun_path) + 1 + name.len();
+    let kind = libc::SOCK_STREAM | libc::SOCK_NONBLOCK | libc::SOCK_CLOEXEC;
+    let checked = |result| if result < 0 { Err(io::Error::last_os_error()) } else { Ok(result) };
+    // SAFETY: the new descriptor has no other owner, and the address is as long as we say.
+    unsafe {
+        let socket = UnixStream::from_raw_fd(checked(libc::socket(libc::AF_UNIX, kind, 0))?);
+        checked(libc::connect(socket.as_raw_fd(), (&raw const address).cast(), length as _))?;
+        Ok(socket)
+    }
 }
 
 /// Flushing every stream would wait for a thread that is blocked reading stdin.

@@ -41,9 +41,20 @@ impl Inventory {
         inventory
     }
 
+    /// Marks as busy each unavailable device that `is_claimed`.
+    pub fn note_claims(&mut self, is_claimed: impl Fn(usize) -> bool) {
+        for (index, device) in self.devices.iter_mut().enumerate() {
+            device.is_busy = !device.available && is_claimed(index);
+        }
+        self.count_once();
+    }
+
     fn count_once(&mut self) {
         let mut usable = self.by_memory.clone();
-        usable.retain(|&index| self.devices[index].available && !self.devices[index].has_failed());
+        usable.retain(|&index| {
+            let device = &self.devices[index];
+            (device.available || device.is_busy) && !device.has_failed()
+        });
         self.duplicates = self.duplicates_among(&usable);
     }
 

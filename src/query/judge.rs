@@ -55,7 +55,8 @@ impl<'a> Judge<'a> {
     /// Why a device is no match, duplicates aside.
     pub fn refusal(self, device: &Device, reach: Reach) -> Option<Verdict<'a>> {
         self.objection(|term| term.rules_out(device)).or_else(|| {
-            let is_skipped = !device.available && reach < Reach::Unavailable;
+            let is_awaited = device.is_busy && self.alternative.index == Some(Index::Free);
+            let is_skipped = !device.available && !is_awaited && reach < Reach::Unavailable;
             let failed = device.has_failed().then_some(Verdict::Failed);
             is_skipped.then_some(Verdict::Unavailable).or(failed)
         })

@@ -115,6 +115,11 @@ impl<'a> Target<'a> {
         }
     }
 
+    /// Whether some alternative says `index=free`.
+    pub fn claims(&self) -> bool {
+        matches!(&self.rule, Rule::Query(query) if query.uses(Index::Free))
+    }
+
     pub fn uses_positions(&self) -> bool {
         let required = self.requirements.iter().flat_map(Query::terms);
         let mut terms = required.chain(self.judges().flat_map(|judge| &judge.alternative.terms));

@@ -84,6 +84,8 @@ static cl_int act(const struct fault *fault, struct object *object) {
     } else if (strcmp(fault->action, "stall") == 0) {
         log_line("process %d", getpid());
         usleep((useconds_t)fault->argument * 1000);
+    } else if (strcmp(fault->action, "note") == 0) {
+        log_line("note %ld %d", fault->argument, getpid());
     } else if (strcmp(fault->action, "print") == 0) {
         for (long i = 0; i < fault->argument; i++) {
             puts("echo driver \033[31mchatter");

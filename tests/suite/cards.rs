@@ -12,12 +12,8 @@ fn ids(sandbox: &Sandbox) -> Vec<String> {
     ran.quietly().iter().map(|line| line.split_once(' ').unwrap().1.to_owned()).collect()
 }
 
-/// `try TARGET` prints what a job gets at once, or else "busy".
-const TRY: &str = r#"try() { timeout 2 $TOOL run "$1" -- $SHOW 2>/dev/null || echo busy; }
-    "#;
-
 fn claiming(sandbox: &Sandbox, script: &str) -> Vec<String> {
-    let ran = sandbox.shell_in_own_network(&[HOLD, TRY, script].concat());
+    let ran = sandbox.shell_in_own_network(&[HOLD, script].concat());
     ran.lines().into_iter().map(String::from).collect()
 }
 

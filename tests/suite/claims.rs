@@ -19,17 +19,19 @@ pub fn own_cards(count: usize) -> Vec<Value> {
     (0..count).map(card).collect()
 }
 
-fn with_cards(count: usize) -> Sandbox {
+pub fn with_cards(count: usize) -> Sandbox {
     let sandbox = Sandbox::three_drivers();
     sandbox.add_fake("cards", &of(&[platform("Cards", &own_cards(count))]));
     sandbox
 }
 
 /// `hold NAME TARGET` starts a job that writes what it sees to NAME, and runs until it is killed.
+/// `try TARGET` prints what a job gets at once, or else "busy".
 pub const HOLD: &str = r#"trap 'kill -KILL $(jobs -p) 2>/dev/null' EXIT
     start() { $TOOL run "$2" -- sh -c "\$SHOW >$1.new; mv $1.new $1; exec sleep 100" >/dev/null 2>$1.err & }
     hold() { start "$@"; until_true "[ -e $1 ]"; cat $1; }
     queue() { start "$@"; until_true "grep -qs waiting $1.err"; }
+    try() { $TOOL run --wait 0 "$1" -- $SHOW 2>/dev/null || { [ $? = 4 ] && echo busy; }; }
     "#;
 
 #[test]
@@ -41,16 +43,22 @@ fn each_job_gets_the_best_free_card_and_a_late_one_waits_for_a_kill() {
         queue c 'type=gpu,index=free | type=cpu'; sleep 0.2; ls c 2>/dev/null
         pgrep -P $! ; grep -c cards.so /proc/$!/maps
         kill -KILL $first; until_true '[ -e c ]'; cat c c.err"#;
-    let ran = with_cards(2).shell(&[HOLD, script].concat());
+    let ran = with_cards(2).shell_in_own_network(&[HOLD, script].concat());
     let lines = ran.lines();
-    assert!(lines[1].ends_with(":0 is claimed by a job") && lines[2].ends_with(":1 G1"), "{ran:?}");
+    assert!(
+        lines[1].contains(":0 is claimed by a job of ") && lines[2].ends_with(":1 G1"),
+        "{ran:?}"
+    );
     let waiting = "opencl-target: waiting for a free device";
     let expected = ["Cards: [G0]", lines[1], lines[2], "Cards: [G1]", "0", "Cards: [G0]", waiting];
-    assert_eq!(lines, expected);
+    assert_eq!(lines[..7], expected);
+    assert!(
+        lines[8].starts_with("  G1 is claimed by a job of ") && lines[8].ends_with(": sleep 100")
+    );
 }
 
 #[test]
-fn a_claim_lasts_exactly_as_long_as_its_program() {
+fn a_claim_lasts_as_long_as_its_program_whatever_that_does() {
     // The program closes every descriptor, signals its whole group, and leaves a child behind.
     let script = r#"cat >program <<'END'
 import os, signal, subprocess, time
@@ -58,7 +66,7 @@ os.closerange(3, 4096)
 signal.signal(signal.SIGTERM, signal.SIG_IGN)
 os.killpg(0, signal.SIGTERM)
 subprocess.Popen(["sleep", "3"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-os.system("OCL_ICD_VENDORS=vendors $TOOL list --json name=G0 | grep claimed")
+os.system("$TOOL list --json name=G0 | grep 'claimed.:'")
 END
         setsid -w $TOOL run name=G0,index=free -- python3 program
         timeout 2 $TOOL run name=G0,index=free -- $SHOW
@@ -89,7 +97,7 @@ fn identical_devices_without_an_address_are_claimed_one_by_one() {
     let sandbox = Sandbox::playing(&of(&[platform("Twins", &["first", "second"].map(twin))]));
     let script = r#"hold a index=free
         $TOOL run index=1 -- $TOOL run index=free -- $PROBE context '' build '#error' error ''"#;
-    sandbox.shell(&[HOLD, script].concat()).exits(0).prints("second]");
+    sandbox.shell_in_own_network(&[HOLD, script].concat()).exits(0).prints("second]");
 }
 
 #[test]
@@ -166,10 +174,9 @@ fn only_run_can_claim() {
 
 #[test]
 fn a_claim_ends_with_its_program_on_a_kernel_without_process_handles() {
-    let script = r#"old_kernel='strace -qq -o calls -e trace=pidfd_open -e inject=pidfd_open:error=ENOSYS'
-        $old_kernel $TOOL run name=G0,index=free -- \
-            sh -c 'sleep 0.2; OCL_ICD_VENDORS=vendors $TOOL list | grep -c claimed'
-        grep -c INJECTED calls; timeout 10 $TOOL run name=G0,index=free -- $SHOW"#;
+    let script = r#"old_kernel='strace -f -qq -o calls -e inject=pidfd_open,close_range:error=ENOSYS'
+        $old_kernel $TOOL run name=G0,index=free -- sh -c 'sleep 0.2; $TOOL list name=G0 | grep -c claimed'
+        grep -c pidfd_open.*INJECTED calls; timeout 10 $TOOL run name=G0,index=free -- $SHOW"#;
     assert_eq!(with_cards(1).shell(script).lines(), ["1", "1", "Cards: [G0]"]);
 }
 

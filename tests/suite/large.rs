@@ -168,14 +168,13 @@ fn intels_gpu_driver_has_its_cards_and_tiles_chosen_saved_and_claimed() {
     sandbox.set("CreateMultipleSubDevices", "2");
     let script = r#"under() { ZE_AFFINITY_MASK=$1 "${@:2}"; }
         id() { $PROBE identify-all '' | sed -n "s/^$1 //p"; }
-        try() { timeout 3 $TOOL run index=free -- echo free 2>/dev/null || echo busy; }
         card=$(id 0:1) tile=$(under 1.1 id 0:0)
         [ $($TOOL run index=1 -- $PROBE identify-all '' | cut -d ' ' -f 2) = $card ] && echo same
         $TOOL run $card -- $PROBE context $card
         for mask in 1 1.0,1.1 0 1.1 1.0; do echo $mask $(under $mask $PROBE all $card all $tile); done
         ReturnSubDevicesAsApiDevices=1 $PROBE all $tile
         under 0.1 hold a index=free >/dev/null; under 1 hold b index=free >/dev/null
-        for mask in 0.0 0.1 0 1.0 1; do echo $mask $(under $mask try); done"#;
+        for mask in 0.0 0.1 0 1.0 1; do echo $mask $(under $mask try index=free | sed 's/Intel.*/free/'); done"#;
     let ran = sandbox.shell_in_own_network(&[HOLD, script].concat());
     let expected = "same|0:0|1 1 0:0 NONE|1.0,1.1 1 0:0 NONE|0 NONE NONE|1.1 NONE 1 0:0|1.0 NONE NONE|\
         1 0:3|0.0 free|0.1 busy|0 busy|1.0 busy|1 busy";

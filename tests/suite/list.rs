@@ -70,10 +70,10 @@ fn json_has_every_fact_and_a_target_narrows_it() {
         "board_name": null, "vendor": "NVIDIA Corporation", "platform": "NVIDIA CUDA",
         "version": "OpenCL 3.0 CUDA", "driver": null, "opencl": "3.0", "memory": 85018877624u64,
         "units": 132, "gflops": null, "uuid": "1c0ffee0-25fb-4e1b-8623-0123456789ab", "pci": "0000:00:06.0",
-        "id": "id=NVIDIA-H100-80GB-HBM3@v2.0aaf16d15de4ff76.c1cb6459", "claimed": false,
+        "id": "id=NVIDIA-H100-80GB-HBM3@v2.0aaf16d15de4ff76.c1cb6459", "claimed": false, "claimed_by": null,
         "available": true, "duplicate_of": null,
     });
-    assert_eq!(listing, json!({"devices": [h100], "problems": []}));
+    assert_eq!(listing, json!({"devices": [h100], "problems": [], "waiting": 0}));
 }
 
 #[test]
@@ -87,7 +87,7 @@ fn statuses_tell_no_match_from_bad_usage() {
     Sandbox::new().tool(&["list"]).exits(1).complains("pocl-opencl-icd");
     assert_eq!(
         Sandbox::new().tool(&["list", "--json"]).json(),
-        json!({"devices": [], "problems": []})
+        json!({"devices": [], "problems": [], "waiting": 0})
     );
 }
 

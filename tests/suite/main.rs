@@ -6,6 +6,7 @@ mod support;
 
 mod broken_drivers;
 mod cards;
+mod claim_life;
 mod claims;
 mod context;
 mod examples;
@@ -24,6 +25,7 @@ mod probing;
 mod properties;
 mod proxy;
 mod queries;
+mod queue;
 mod real_programs;
 mod recipes;
 mod robustness;

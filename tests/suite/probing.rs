@@ -130,13 +130,45 @@ END
 }
 
 #[test]
-fn a_containers_first_process_finds_no_child_to_wait_for() {
+fn a_program_that_adopts_orphans_finds_no_child_to_wait_for() {
     let mut sandbox = with_nvidia();
-    let program =
-        "import os\ntry: os.wait()\nexcept ChildProcessError: os.system('pgrep -c opencl-')";
-    let script =
-        r#"unshare --pid --fork --mount-proc $TOOL run name=2080 -- python3 -c "$PROGRAM""#;
-    assert_eq!(sandbox.set("PROGRAM", program).shell_as_root(script).quietly(), ["3"]);
+    let program = "import os\ntry: os.wait()\nexcept ChildProcessError: print('none')";
+    let adopt = "import ctypes, os, sys; ctypes.CDLL(None).prctl(36, 1, 0, 0, 0); os.execv(sys.argv[1], sys.argv[1:])";
+    let script = r#"unshare --pid --fork --mount-proc $TOOL run name=2080 -- python3 -c "$PROGRAM"
+        python3 -c "$ADOPT" $TOOL run name=2080 -- python3 -c "$PROGRAM""#;
+    let ran = sandbox.set("PROGRAM", program).set("ADOPT", adopt).shell_as_root(script);
+    assert_eq!(ran.quietly(), ["none"; 2]);
+}
+
+#[test]
+fn a_launch_shows_once_in_ps_and_leaves_one_process_for_init() {
+    // The first process here is `sleep`, which reaps nothing.
+    let inside = r#"(for target in name=2080 name=2080,index=free name=B,index=free name=B; do
+            $TOOL run $target -- sh -c 'ps -eo args | grep -c "[m]arke[r]"' mark''er
+        done; sleep 1; ps -eo stat,comm | grep -c '^Z.*opencl'; touch done) & exec sleep 100"#;
+    let script = r#"unshare --net --pid --fork --mount-proc --kill-child bash -c "$INSIDE" &
+        until_true '[ -e done ]'; kill -KILL $!"#;
+    let ran = with_nvidia().set("INSIDE", inside).shell_as_root(script);
+    assert_eq!(ran.lines(), ["1", "1", "1", "1", "3"]);
+}
+
+#[test]
+fn the_warm_probe_has_only_the_chosen_cards_open() {
+    let sandbox = Sandbox::new();
+    let mut nvidia = fake::many_gpus(3);
+    let gpus = nvidia["platforms"][0]["devices"].as_array_mut().unwrap();
+    for (number, gpu) in gpus.iter_mut().enumerate() {
+        gpu["obeys_cuda"] = json!(true);
+        gpu["faults"] = json!([format!("clGetDeviceInfo/0x106a note {number}")]);
+    }
+    sandbox.add_fake("libnvidia-opencl", &nvidia);
+    let script = r#"holders() { grep -ls $PWD/libnvidia /proc/[0-9]*/maps | cut -d / -f 3; }
+        $TOOL run pci=02:00.0,index=free -- sleep 100 & job=$!
+        until_true '[ "$(grep -c ^note log)" = 4 ] && [ $(holders | wc -l) = 1 ]'
+        probe=$(holders); grep "^note . $probe" log | cut -d ' ' -f 2
+        kill $job; wait
+        $TOOL run --wait 10 pci=02:00.0,index=free -- echo ran; until_true '[ -z "$(holders)" ]'"#;
+    assert_eq!(sandbox.shell_in_own_network(script).lines(), ["1", "ran"]);
 }
 
 #[test]

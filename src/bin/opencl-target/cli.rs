@@ -1,6 +1,7 @@
 //! The command line.
 
 use std::ffi::OsString;
+use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use opencl_target::printable::printable;
@@ -38,7 +39,8 @@ Environment:
 
 Exit status:
   0 done, 1 no match, 2 bad usage or target, 3 driver trouble or a choice that
-  cannot be enforced. `run` ends as its program does, or with 126 or 127.";
+  cannot be enforced, 4 no device was free within --wait. `run` ends as its
+  program does, or with 126 or 127.";
 
 /// Say which OpenCL device a program runs on
 #[derive(Parser)]
@@ -105,6 +107,9 @@ pub struct RunOptions {
     /// Name the chosen device on stderr, for a job's log
     #[arg(long, short)]
     pub verbose: bool,
+    /// Give up, with status 4, if index=free has to wait longer than this
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
+    pub wait: Option<Duration>,
     /// The program and its arguments
     #[arg(last = true, required = true)]
     pub program: Vec<OsString>,
@@ -128,6 +133,11 @@ pub enum DeviceType {
     Gpu,
     Cpu,
     Accelerator,
+}
+
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.ok_or("expected a number of seconds, such as 0, 0.5 or 3600")
 }
 
 impl Cli {

@@ -16,6 +16,9 @@ pub enum Failure {
     /// A driver failed, or a choice cannot be enforced.
     #[error("{0}")]
     Trouble(String),
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+    #[error("no device was free within --wait{0}")]
+    GaveUp(String),
     #[error("cannot {0}: {1}")]
     System(&'static str, io::Error),
     #[error("cannot run {0}: {1}")]
@@ -47,6 +50,7 @@ impl Failure {
             Self::NoMatch(_) => 1,
             Self::Usage(_) | Self::Target(_) => 2,
             Self::Trouble(_) | Self::System(..) => 3,
+            Self::GaveUp(_) => 4,
             Self::Program(_, error) => match error.kind() {
                 io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => 127,
                 _ => 126,

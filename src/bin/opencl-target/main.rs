@@ -3,6 +3,7 @@
 // Rust's own start-up ignores SIGPIPE and reopens closed streams, and `run` would pass both on.
 #![cfg_attr(all(target_os = "linux", not(test)), no_main)]
 
+mod claims;
 mod cli;
 mod failure;
 mod launch;

@@ -2,6 +2,6 @@
 
 #[cfg(target_os = "linux")]
 pub use crate::linux::{
-    Child, LoaderFacts, PROXY_STEM, check_can_steer, claimed, inspect_library, installed,
-    open_driver, proxy_files, reserve, run_program, set_variable, wait_for_news,
+    Child, LoaderFacts, PROXY_STEM, check_can_steer, holders, inspect_library, installed,
+    open_driver, proxy_files, reserve, run_program, wait_for_news, waiting_jobs,
 };

@@ -1,7 +1,7 @@
 //! The variables that OpenCL loaders read.
 
 use std::env::{split_paths, var_os};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use crate::system::PROXY_STEM;
@@ -14,6 +14,22 @@ pub const SORT_VARIABLE: &str = "OCL_ICD_PLATFORM_SORT";
 /// An empty value counts as unset, as it does for loaders.
 pub fn variable(name: &str) -> Option<OsString> {
     var_os(name).filter(|value| !value.is_empty())
+}
+
+/// Sets a variable of this process, or with `None` unsets it.
+///
+/// # Safety
+/// No other thread uses the environment. The command starts none that does, but a driver may, so
+/// this process must not have opened one.
+#[allow(unsafe_code)]
+pub unsafe fn set_variable(name: &str, value: Option<&OsStr>) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match value {
+            Some(value) => std::env::set_var(name, value),
+            None => std::env::remove_var(name),
+        }
+    }
 }
 
 /// The files that a variable lists.

@@ -33,6 +33,8 @@ pub fn load() -> Result<(View, Loaded), String> {
 "it is not set, though OCL_ICD_VENDORS or OCL_ICD_FILENAMES names the proxy driver. Whatever cleared it has to pass it on too")?;
     let chosen = Chosen::parse(value.as_encoded_bytes())
         .ok_or("this release of opencl-target did not set it; choose again")?;
+    #[cfg(target_os = "linux")]
+    crate::claim::hold_for_good(&chosen)?;
     let (platforms, inventory) = open_drivers(&chosen)?;
     let devices = inventory.devices();
     let indexes = chosen.find(devices).map_err(|reason| {

@@ -14,7 +14,8 @@ use super::shell::{Shell, assignment, failing_command};
 use crate::cli::Steering;
 use crate::failure::Failure;
 use crate::output::print;
-use crate::system::{PROXY_STEM, proxy_files, set_variable};
+use crate::system::{PROXY_STEM, proxy_files};
+use crate::variables::set_variable;
 
 /// A saved value is this and the value, or else [`WAS_UNSET`].
 const WAS_SET: &str = "set:";
@@ -64,7 +65,11 @@ fn undo_in_this_process() -> [Current; MANAGED.len()] {
         let is_users_own = name == TARGET_VARIABLE && value.is_some();
         if let Some(saved) = saved.as_ref().filter(|_| !is_users_own) {
             let original = saved.as_encoded_bytes().strip_prefix(WAS_SET.as_bytes());
-            set_variable(name, original.map(os_string).as_deref());
+            #[allow(unsafe_code)]
+            // SAFETY: only probes open drivers.
+            unsafe {
+                set_variable(name, original.map(os_string).as_deref())
+            };
         }
         Current { name, value, is_saved: saved.is_some() }
     })

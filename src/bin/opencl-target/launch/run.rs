@@ -8,7 +8,8 @@ use super::settings::{MANAGED, saved_name};
 use crate::cli::RunOptions;
 use crate::failure::Failure;
 use crate::output::tell;
-use crate::system::{proxy_files, reserve, run_program, set_variable};
+use crate::system::{proxy_files, reserve, run_program};
+use crate::variables::set_variable;
 
 pub fn run(options: &RunOptions) -> Result<(), Failure> {
     let RunOptions { steering, program, .. } = options;
@@ -29,11 +30,16 @@ pub fn run(options: &RunOptions) -> Result<(), Failure> {
             joined(launch.devices().map(log_entry), " and ")
         ));
     }
-    for (variable, value) in launch.settings(&proxies, &chosen) {
-        set_variable(variable, value.as_deref());
-    }
+    let settings =
+        launch.settings(&proxies, &chosen).into_iter().map(|(name, it)| (name.into(), it));
     // An `env` inside the program must not be able to undo its way out of this choice.
-    MANAGED.iter().for_each(|variable| set_variable(&saved_name(variable), None));
+    for (variable, value) in settings.chain(MANAGED.map(|name| (saved_name(name), None))) {
+        #[allow(unsafe_code)]
+        // SAFETY: only probes open drivers.
+        unsafe {
+            set_variable(&variable, value.as_deref())
+        };
+    }
     Err(Failure::Program(name, run_program(program)))
 }
 

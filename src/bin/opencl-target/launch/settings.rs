@@ -97,7 +97,7 @@ impl Launch {
     }
 
     /// With this, NVIDIA's driver does not start its other cards, and CUDA keeps off them too.
-    fn cuda_devices(&self) -> Option<OsString> {
+    pub fn cuda_devices(&self) -> Option<OsString> {
         let is_on_cuda = |device: &&Device| device.platform.family == Family::Cuda;
         let cards: Vec<_> = self.devices().filter(is_on_cuda).collect();
         let has_others =

@@ -4,18 +4,21 @@
 //! closes, however that comes about, the kernel kills the whole group.
 
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
+use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{
-    Pid, PidfdFlags, Resource, Rlimit, Signal, WaitIdOptions, getpid, kill_current_process_group,
-    kill_process, kill_process_group, pidfd_open, setrlimit, setsid,
+    Pid, Resource, Rlimit, Signal, WaitId, WaitIdOptions, getpid, kill_current_process_group,
+    kill_process, kill_process_group, setrlimit, setsid, waitid,
 };
 
-use super::fork::{adopts_orphans, close_all_but, exit, fork, fork_unseen, wait};
+use super::fork::{adopting_orphans, close_all_but, end_as, exit, fork, wait};
+use super::keeper;
+use super::process::rename;
+use super::sockets::{await_input, has_hung_up};
 use super::status::{Activity, activity};
 use crate::probe::Question;
 
@@ -27,8 +30,9 @@ pub struct Child {
     pid: Option<Pid>,
     /// The process that does the work, once it has said so.
     worker: Option<u32>,
-    may_stay: bool,
-    lifeline: Option<PipeWriter>,
+    lifeline: PipeWriter,
+    /// The way to its own child, if that is a keeper.
+    to_keeper: Option<UnixStream>,
     report: PipeReader,
     /// Its standard output and error.
     output: PipeReader,
@@ -38,39 +42,45 @@ pub struct Child {
 }
 
 impl Child {
-    /// Answers `question`, and then waits to be ended. If it
-    /// `may_stay`, it runs in a grandchild, which can be orphaned.
+    /// Answers `question`, and then waits to be ended. If it `may_stay`, it does so under a keeper.
     pub fn spawn(question: &Question, may_stay: bool) -> io::Result<Self> {
-        let (mut watched, lifeline) = io::pipe()?;
+        Self::start(Some(question), may_stay)
+    }
+
+    /// A keeper with no probe.
+    pub(super) fn keeper() -> io::Result<Self> {
+        Self::start(None, true)
+    }
+
+    fn start(question: Option<&Question>, has_keeper: bool) -> io::Result<Self> {
+        let (watched, lifeline) = io::pipe()?;
         let (report, report_end) = io::pipe()?;
         let (output, output_end) = io::pipe()?;
+        let (to_keeper, keepers_end) = has_keeper.then(UnixStream::pair).transpose()?.unzip();
+        let program = getpid();
         let in_child = || {
-            isolate(&watched, &report_end, &output_end);
-            let mut work_and_wait = || {
-                let _ = (&report_end).write_all(&std::process::id().to_ne_bytes());
-                let _ = (&report_end).write_all(&question.report());
-                // It may stay for long, and must not keep a disk mounted.
-                let _ = std::env::set_current_dir("/");
-                let _ = watched.read_to_end(&mut Vec::new());
-                let _ = kill_current_process_group(Signal::KILL);
-            };
-            if may_stay { end_as(fork(work_and_wait)) } else { work_and_wait() }
+            let mut kept = vec![report_end.as_raw_fd()];
+            kept.extend(keepers_end.as_ref().map(AsRawFd::as_raw_fd));
+            isolate(&watched, &output_end, kept);
+            if let Some(socket) = keepers_end {
+                let keep = || _ = keeper::live(program, question, &report_end, &socket, &watched);
+                // SAFETY: only the keeper's own child opens a driver.
+                let keeper = unsafe { fork(keep) };
+                // `run` must notice if the keeper ends.
+                drop(socket);
+                end_as(keeper.and_then(|pid| wait(pid, WaitIdOptions::empty())).ok().flatten());
+            }
+            question.inspect(|question| answer(question, &report_end));
+            let _ = (&watched).read_to_end(&mut Vec::new());
+            let _ = kill_current_process_group(Signal::KILL);
         };
-        let pid =
-            if may_stay && adopts_orphans() { fork_unseen(in_child) } else { fork(in_child) }?;
+        // SAFETY: only probes open drivers.
+        let pid = Some(unsafe { fork(in_child) }?);
         for pipe in [&report, &output] {
             rustix::io::ioctl_fionbio(pipe, true)?;
         }
-        Ok(Self {
-            pid: Some(pid),
-            worker: None,
-            may_stay,
-            lifeline: Some(lifeline),
-            report,
-            output,
-            is_open: [true; 2],
-            cpu_time: Duration::ZERO,
-        })
+        let (worker, is_open, cpu_time) = (None, [true; 2], Duration::ZERO);
+        Ok(Self { pid, worker, lifeline, to_keeper, report, output, is_open, cpu_time })
     }
 
     /// The id of the process that does the work. Until there is one, `report` must not be read.
@@ -117,34 +127,44 @@ impl Child {
         }
     }
 
-    /// Lets the grandchild live on, as no child of ours. Gives its lifeline, and a handle that
-    /// tells when it has ended.
-    pub(super) fn let_stay(mut self) -> (Option<OwnedFd>, Option<OwnedFd>) {
-        // It may not have been forked yet.
-        let _ = rustix::io::ioctl_fionbio(&self.report, false);
-        let worker = self.worker().and_then(|id| Pid::from_raw(id as _));
-        let handle = worker.and_then(|worker| pidfd_open(worker, PidfdFlags::empty()).ok());
-        if let Some(pid) = self.pid.take().filter(|_| !adopts_orphans()) {
+    /// Lets the keeper live on as no child of ours, once `instruct` has given it its lifeline.
+    pub(super) fn detach(
+        mut self,
+        instruct: impl FnOnce(&UnixStream, BorrowedFd) -> io::Result<()>,
+    ) -> io::Result<()> {
+        instruct(self.to_keeper.as_ref().expect("it has a keeper"), self.lifeline.as_fd())?;
+        let pid = self.pid.take().expect("it is detached only once");
+        adopting_orphans(false, || {
             let _ = kill_process(pid, Signal::KILL);
             let _ = wait(pid, WaitIdOptions::empty());
-        }
-        (self.lifeline.take().map(OwnedFd::from), handle)
+        });
+        Ok(())
     }
 }
 
 impl Drop for Child {
     fn drop(&mut self) {
-        self.kill();
         let Some(pid) = self.pid else { return };
-        let start = Instant::now();
-        // A grandchild cannot be waited for, but its end closes the pipe.
-        while (self.ending().is_none() || self.may_stay && !is_closed(&self.report))
-            && start.elapsed() < TIME_TO_DIE
-        {
-            std::thread::sleep(Duration::from_micros(50));
-        }
-        let _ = wait(pid, WaitIdOptions::NOHANG);
+        // The rest of its group becomes ours to reap, which leaves nothing for init.
+        adopting_orphans(true, || {
+            self.kill();
+            let start = Instant::now();
+            while self.ending().is_none() && start.elapsed() < TIME_TO_DIE {
+                std::thread::sleep(Duration::from_micros(50));
+            }
+            let _ = wait(pid, WaitIdOptions::NOHANG);
+            let ended = WaitIdOptions::EXITED | WaitIdOptions::NOHANG;
+            while waitid(WaitId::Pgid(Some(pid)), ended).is_ok() && start.elapsed() < TIME_TO_DIE {
+                std::thread::sleep(Duration::from_micros(50));
+            }
+        });
     }
+}
+
+/// Reports this process's id, and then the answer to `question`.
+pub(super) fn answer(question: &Question, mut report: &PipeWriter) {
+    let _ = report.write_all(&std::process::id().to_ne_bytes());
+    let _ = report.write_all(&question.report());
 }
 
 /// Gives whether the pipe may bring more. A driver that prints without end cannot hold us here.
@@ -161,52 +181,35 @@ pub fn wait_for_news<'a>(children: impl Iterator<Item = &'a Child>, mut patience
     let mut pipes = Vec::new();
     for Child { report, output, is_open, .. } in children {
         let open = [report, output].into_iter().zip(is_open).filter(|(_, is_open)| **is_open);
-        pipes.extend(open.map(|(pipe, _)| PollFd::new(pipe, PollFlags::IN)));
+        pipes.extend(open.map(|(pipe, _)| pipe.as_fd()));
         // A dying process closes its pipes a moment before it can be waited for.
         if !is_open[0] {
             patience = Duration::from_millis(1);
         }
     }
-    let _ = poll(&mut pipes, Timespec::try_from(patience).ok().as_ref());
-}
-
-fn is_closed(pipe: &impl AsFd) -> bool {
-    poll(&mut [PollFd::new(pipe, PollFlags::empty())], Some(&Timespec::default())) == Ok(1)
+    await_input(pipes, patience);
 }
 
 /// Cuts a new child off from our terminal and descriptors, and ties it to its lifeline.
-fn isolate(lifeline: &PipeReader, report: &PipeWriter, output: &PipeWriter) {
+fn isolate(lifeline: &PipeReader, output: &PipeWriter, mut kept: Vec<RawFd>) {
     /// The libc crate lacks it. It is the same on every architecture that Rust has.
     const F_SETSIG: i32 = 10;
     let _ = setsid();
     let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
+    rename("opencl-probe");
     let lifeline_number = lifeline.as_raw_fd();
+    kept.extend([libc::STDOUT_FILENO, libc::STDERR_FILENO, lifeline_number]);
     // SAFETY: the descriptors are open, and each call gets the argument that it takes.
     unsafe {
-        libc::prctl(libc::PR_SET_NAME, c"opencl-probe".as_ptr());
         libc::dup2(output.as_raw_fd(), libc::STDOUT_FILENO);
         libc::dup2(output.as_raw_fd(), libc::STDERR_FILENO);
-        close_all_but(&[1, 2, lifeline_number, report.as_raw_fd()]);
+        close_all_but(&kept);
         libc::open(c"/dev/null".as_ptr(), libc::O_RDONLY);
         libc::fcntl(lifeline_number, libc::F_SETOWN, -getpid().as_raw_pid());
         libc::fcntl(lifeline_number, F_SETSIG, libc::SIGKILL);
         libc::fcntl(lifeline_number, libc::F_SETFL, libc::O_ASYNC);
     }
-    if is_closed(lifeline) {
+    if has_hung_up(lifeline) {
         exit(1);
     }
-}
-
-/// Waits for a child, and ends in the same way.
-fn end_as(child: io::Result<Pid>) {
-    let _ = std::env::set_current_dir("/");
-    let status = child.and_then(|child| wait(child, WaitIdOptions::empty())).ok().flatten();
-    if let Some(signal) = status.and_then(|status| status.terminating_signal()) {
-        // SAFETY: neither call has a precondition.
-        unsafe {
-            libc::signal(signal, libc::SIG_DFL);
-            libc::kill(libc::getpid(), signal);
-        }
-    }
-    exit(status.and_then(|status| status.exit_status()).unwrap_or(1))
 }

@@ -4,36 +4,23 @@ use std::io;
 use std::os::fd::RawFd;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use rustix::process::{Pid, WaitId, WaitIdOptions, WaitIdStatus, child_subreaper, getpid, waitid};
-
-/// Whether an orphan would become our child again, as it does for a container's first process.
-pub fn adopts_orphans() -> bool {
-    getpid().is_init() || child_subreaper().is_ok_and(|reaper| reaper.is_some())
-}
+use rustix::process::{
+    Pid, Resource, WaitId, WaitIdOptions, WaitIdStatus, child_subreaper, getpid, getrlimit,
+    set_child_subreaper, waitid,
+};
 
 /// Runs `work` in a child. There is no exec, so replacing our binary cannot disturb a launch.
-pub fn fork(work: impl FnOnce()) -> io::Result<Pid> {
-    // SAFETY: there is no other thread.
-    run_in_child(unsafe { libc::fork() }, work)
-}
-
-/// As [`fork`], for a child that cannot be got rid of. It has no exit signal, so the program's
-/// `wait` passes over it.
-pub fn fork_unseen(work: impl FnOnce()) -> io::Result<Pid> {
-    // SAFETY: with no flags this is a fork. The C library's note of its thread id goes stale, so
-    // such a child only waits, or forks again.
-    run_in_child(
-        unsafe { libc::syscall(libc::SYS_clone, 0usize, 0usize, 0usize, 0usize, 0usize) } as _,
-        work,
-    )
-}
-
-fn run_in_child(pid: libc::pid_t, work: impl FnOnce()) -> io::Result<Pid> {
-    if pid < 0 {
-        return Err(io::Error::last_os_error());
+///
+/// # Safety
+/// This process has no other thread. The command starts none, but a driver may, so it must not
+/// have opened one.
+pub unsafe fn fork(work: impl FnOnce()) -> io::Result<Pid> {
+    // SAFETY: the caller's promise.
+    match unsafe { libc::fork() } {
+        ..0 => Err(io::Error::last_os_error()),
+        pid => Pid::from_raw(pid)
+            .map_or_else(|| exit(catch_unwind(AssertUnwindSafe(work)).is_err().into()), Ok),
     }
-    Pid::from_raw(pid)
-        .map_or_else(|| exit(catch_unwind(AssertUnwindSafe(work)).is_err().into()), Ok)
 }
 
 /// Ends a child without running drivers' exit handlers, which are slow and may crash.
@@ -42,19 +29,48 @@ pub fn exit(status: i32) -> ! {
     unsafe { libc::_exit(status) }
 }
 
+/// Ends this process in the way in which a child of it ended.
+pub fn end_as(status: Option<WaitIdStatus>) -> ! {
+    if let Some(signal) = status.and_then(|status| status.terminating_signal()) {
+        // SAFETY: neither call has a precondition.
+        unsafe {
+            libc::signal(signal, libc::SIG_DFL);
+            libc::kill(libc::getpid(), signal);
+        }
+    }
+    exit(status.and_then(|status| status.exit_status()).unwrap_or(1))
+}
+
 /// How a child ended, if it has.
 pub fn wait(child: Pid, options: WaitIdOptions) -> io::Result<Option<WaitIdStatus>> {
-    let unseen_too = WaitIdOptions::from_bits_retain(libc::__WALL as u32);
-    let options = options | WaitIdOptions::EXITED | unseen_too;
+    let options = options | WaitIdOptions::EXITED;
     Ok(rustix::io::retry_on_intr(|| waitid(WaitId::Pid(child), options))?)
+}
+
+/// Runs `work` while orphans do, or do not, become our children. The program gets the setting
+/// that we were started with.
+pub fn adopting_orphans(adopts: bool, work: impl FnOnce()) {
+    let before = child_subreaper().ok().flatten();
+    let _ = set_child_subreaper(adopts.then(getpid));
+    work();
+    let _ = set_child_subreaper(before);
 }
 
 /// In a child: closes every descriptor but those in `kept`.
 pub fn close_all_but(kept: &[RawFd]) {
-    let entries = std::fs::read_dir("/proc/self/fd").into_iter().flatten().flatten();
-    let open = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    for descriptor in open.collect::<Vec<RawFd>>().into_iter().filter(|it| !kept.contains(it)) {
+    /// Closing them one by one is the way of kernels before 5.9, whose limits are seldom higher.
+    const MOST_CLOSED_SINGLY: u64 = 1 << 16;
+    let mut kept: Vec<_> = kept.iter().map(|&descriptor| descriptor as u32).collect();
+    kept.sort_unstable();
+    let starts = [0].into_iter().chain(kept.iter().map(|descriptor| descriptor + 1));
+    for (start, end) in starts.zip(kept.iter().copied().chain([u32::MAX])) {
         // SAFETY: a child ends without dropping the values that own these.
-        unsafe { libc::close(descriptor) };
+        unsafe {
+            if start < end && libc::syscall(libc::SYS_close_range, start, end - 1, 0) != 0 {
+                let limit = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX);
+                let end = end.min(limit.min(MOST_CLOSED_SINGLY) as u32);
+                (start..end).for_each(|descriptor| _ = libc::close(descriptor as RawFd));
+            }
+        }
     }
 }

@@ -12,9 +12,8 @@ use opencl_target::printable::brief;
 use serde::{Deserialize, Serialize};
 
 use super::library::open_library;
-use super::process::set_variable;
 use crate::probe::OpenClLibrary;
-use crate::variables::{FILENAMES_VARIABLE, SORT_VARIABLE, VENDORS_VARIABLE};
+use crate::variables::{FILENAMES_VARIABLE, SORT_VARIABLE, VENDORS_VARIABLE, set_variable};
 
 #[derive(Serialize, Deserialize)]
 pub struct LoaderFacts {
@@ -26,14 +25,17 @@ pub struct LoaderFacts {
 
 /// Runs in a probe, since the library may be a driver.
 pub fn inspect_library() -> OpenClLibrary {
+    // SAFETY: this probe has opened nothing yet.
+    unsafe {
+        set_variable(VENDORS_VARIABLE, Some("/nonexistent/".as_ref()));
+        set_variable(FILENAMES_VARIABLE, None);
+    }
     let Some(library) = Loader::get() else { return OpenClLibrary::Missing };
     let path = file_of(library.api.address()).unwrap_or_else(|| SYSTEM_LOADER.into());
     if let Some(facts) = LoaderFacts::read(&path) {
         return OpenClLibrary::Loader(facts);
     }
-    // A tracer may stand before a loader. Unlike a driver, it then obeys the loader's variables.
-    set_variable(VENDORS_VARIABLE, Some("/nonexistent/".as_ref()));
-    set_variable(FILENAMES_VARIABLE, None);
+    // A tracer may stand before a loader. Unlike a driver, it then obeys the variables above.
     if library.api.has_no_driver() {
         let system = open_library(SYSTEM_LOADER.as_ref()).ok();
         let facts = system.and_then(|(_, path)| LoaderFacts::read(&path));

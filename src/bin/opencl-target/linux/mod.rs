@@ -1,5 +1,4 @@
-//! Linux. The command has one thread, which is what makes it sound to fork, and to change the
-//! environment here.
+//! Linux.
 
 mod child;
 mod claims;
@@ -15,12 +14,12 @@ mod sockets;
 mod status;
 
 pub use child::{Child, wait_for_news};
-pub use claims::claimed;
+pub use claims::{holders, waiting_jobs};
 pub use installed::installed;
 pub use library::{check_can_steer, open_driver};
 pub use loader::{LoaderFacts, inspect_library};
+pub use process::run_program;
 #[cfg_attr(test, expect(unused_imports))]
 pub use process::start;
-pub use process::{run_program, set_variable};
 pub use proxy_file::{PROXY_STEM, proxy_files};
 pub use reserve::reserve;

@@ -6,22 +6,33 @@ use std::io;
 use std::mem::MaybeUninit;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 
 use rustix::fs::{Access, access};
+use rustix::process::getpid;
+
+use super::fork::exit;
 
 /// What the program is to inherit for SIGCHLD.
 static CHILD_DISPOSITION: AtomicUsize = AtomicUsize::new(libc::SIG_DFL);
+
+/// Where the text of our arguments starts, and its length.
+static ARGUMENTS: (AtomicPtr<c_char>, AtomicUsize) =
+    (AtomicPtr::new(null_mut()), AtomicUsize::new(0));
 
 /// Makes the process safe to work in, in ways that `exec` undoes, and gives its arguments. With
 /// `no_main`, the standard library has them only under glibc.
 ///
 /// # Safety
-/// `arguments` holds `count` C strings.
+/// These are the arguments that the C library gave `main`.
 #[cfg_attr(test, expect(dead_code))]
 pub unsafe fn start(count: c_int, arguments: *const *const c_char) -> Vec<OsString> {
     extern "C" fn carry_on(_: c_int) {}
-    // SAFETY: the calls get valid arguments, and the handler does nothing.
+    extern "C" fn end(signal: c_int) {
+        exit(128 + signal);
+    }
+    // SAFETY: the calls get valid arguments, and the handlers are safe at any moment.
     unsafe {
         // Otherwise the next file that we open would become the closed stream.
         for stream in 0..3 {
@@ -30,25 +41,48 @@ pub unsafe fn start(count: c_int, arguments: *const *const c_char) -> Vec<OsStri
             }
         }
         // A closed pipe or a full quota becomes an error. Ignoring the signal would outlive exec.
-        for signal in [libc::SIGPIPE, libc::SIGXFSZ] {
-            if libc::signal(signal, carry_on as *const () as libc::sighandler_t) == libc::SIG_IGN {
-                libc::signal(signal, libc::SIG_IGN);
-            }
+        catch(&[libc::SIGPIPE, libc::SIGXFSZ], carry_on);
+        // A container's first process gets only the signals that it catches.
+        if getpid().is_init() {
+            catch(&[libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM], end);
         }
         // While this is ignored, the kernel reaps a probe before we have learnt how it ended.
         CHILD_DISPOSITION.store(libc::signal(libc::SIGCHLD, libc::SIG_DFL), Ordering::Relaxed);
 
         let each = (0..count as usize).map(|index| CStr::from_ptr(*arguments.add(index)));
+        let length = each.clone().map(|argument| argument.count_bytes() + 1).sum();
+        ARGUMENTS.0.store((*arguments).cast_mut(), Ordering::Relaxed);
+        ARGUMENTS.1.store(length, Ordering::Relaxed);
         each.map(|argument| OsStr::from_bytes(argument.to_bytes()).to_owned()).collect()
     }
 }
 
-pub fn set_variable(name: &str, value: Option<&OsStr>) {
-    // SAFETY: there is no other thread.
+/// Catches those of `signals` that are not being ignored.
+///
+/// # Safety
+/// `handler` is safe to run at any moment.
+unsafe fn catch(signals: &[c_int], handler: extern "C" fn(c_int)) {
+    for &signal in signals {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if libc::signal(signal, handler as libc::sighandler_t) == libc::SIG_IGN {
+                libc::signal(signal, libc::SIG_IGN);
+            }
+        }
+    }
+}
+
+/// Gives a child its own name and command line, so that `ps` does not show it as the job.
+pub fn rename(name: &str) {
+    let (start, length) =
+        (ARGUMENTS.0.load(Ordering::Relaxed), ARGUMENTS.1.load(Ordering::Relaxed));
+    let name = CString::new(name).expect("a name holds no NUL");
+    // SAFETY: the kernel lays the arguments end to end, and we have our own copy of them.
     unsafe {
-        match value {
-            Some(value) => std::env::set_var(name, value),
-            None => std::env::remove_var(name),
+        libc::prctl(libc::PR_SET_NAME, name.as_ptr());
+        if length > 0 {
+            start.write_bytes(0, length);
+            start.copy_from_nonoverlapping(name.as_ptr(), name.count_bytes().min(length - 1));
         }
     }
 }
@@ -86,6 +120,6 @@ pub fn without_signals<T>(work: impl FnOnce() -> T) -> T {
     }
     let result = work();
     // SAFETY: as above.
-    unsafe { libc::sigprocmask(libc::SIG_SETMASK, before.as_ptr(), std::ptr::null_mut()) };
+    unsafe { libc::sigprocmask(libc::SIG_SETMASK, before.as_ptr(), null_mut()) };
     result
 }

@@ -43,10 +43,11 @@ pub fn activity(process: u32) -> Activity {
     is_runnable.then(cpu_time).flatten().map_or(Activity::Asleep, Activity::Runnable)
 }
 
-/// When a process that has not ended started, which tells it from a later one with its id.
-pub(super) fn start_time(process: Pid) -> Option<u64> {
-    let fields = fields(&Path::new("/proc").join(process.as_raw_pid().to_string()))?;
+/// Whether it has ended, and its parent has not yet waited for it.
+pub fn is_zombie(process: Pid) -> bool {
     // A first thread that has ended shows as a zombie, though the others may run on.
-    let has_ended = fields.first()? == "Z" && fields.get(17)? == "1";
-    fields.get(19).filter(|_| !has_ended)?.parse().ok()
+    fields(&Path::new("/proc").join(process.as_raw_pid().to_string())).is_some_and(|fields| {
+        fields.first().is_some_and(|state| state == "Z")
+            && fields.get(17).is_some_and(|it| it == "1")
+    })
 }

@@ -8,7 +8,8 @@ use opencl_target::os::already_loaded;
 use opencl_target::query::VISIBLE_VARIABLE;
 use serde::{Deserialize, Serialize};
 
-use crate::system::{LoaderFacts, inspect_library, open_driver, set_variable};
+use crate::system::{LoaderFacts, inspect_library, open_driver};
+use crate::variables::set_variable;
 
 #[derive(Serialize, Deserialize)]
 pub enum Question {
@@ -105,7 +106,11 @@ fn ask_driver(driver: &Driver) -> DriverAnswer {
 
 fn ask_loader(drivers: &[Driver]) -> LoaderAnswer {
     // Our layer's target is applied later, to what the drivers themselves offer.
-    set_variable(VISIBLE_VARIABLE, None);
+    #[allow(unsafe_code)]
+    // SAFETY: this probe has opened nothing yet.
+    unsafe {
+        set_variable(VISIBLE_VARIABLE, None)
+    };
     let api = &Loader::get().ok_or("could not be opened")?.api;
     let ids = api.platforms().map_err(|code| format!("gave {code} from clGetPlatformIDs"))?;
     let offered: Vec<_> = drivers.iter().map(platforms_if_loaded).collect();

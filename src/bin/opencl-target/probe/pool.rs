@@ -42,10 +42,6 @@ impl Probe {
         Ok(Self { name, child, stays, report, output, charged })
     }
 
-    pub fn into_child(self) -> Child {
-        self.child
-    }
-
     /// The answer or what happened instead, once there is either.
     fn outcome<T: DeserializeOwned>(&mut self, timeout: Duration) -> Option<Result<T, String>> {
         let ending = self.child.ending();

@@ -6,6 +6,7 @@ use opencl_target::query::{Inventory, Selection, Target};
 
 use crate::failure::Failure;
 use crate::output::tell;
+use crate::system::holders;
 
 #[derive(Default)]
 pub struct Probed {
@@ -34,6 +35,15 @@ impl Probed {
     /// For each device of [`inventory`](Self::inventory), the names that claim its card.
     pub fn claim_names(&self) -> Vec<Vec<ClaimName>> {
         self.limit.as_ref().map_or_else(|| self.whole.claim_names(), |it| it.claim_names.clone())
+    }
+
+    /// Some drivers call a device unavailable while a job uses it. `index=free` waits for those.
+    pub fn note_claims(&mut self) {
+        if self.inventory().devices().iter().any(|device| !device.available) {
+            let holders = holders(self, self.jobs.last().copied());
+            let inventory = self.limit.as_mut().map_or(&mut self.whole, |limit| &mut limit.visible);
+            inventory.note_claims(|index| holders.of(index).is_some());
+        }
     }
 
     pub fn no_match(&self, text: &[u8], target: &Target, selection: &Selection<usize>) -> Failure {

@@ -1,9 +1,9 @@
 //! Decides which drivers to ask, and puts their answers together.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::time::Duration;
 
-use opencl_target::device::{Driver, KnownDriver, Problem, Severity};
+use opencl_target::device::{Device, Driver, KnownDriver, Problem, Severity};
 use opencl_target::filter::chosen::Chosen;
 use opencl_target::query::{Extent, Inventory, Selection, Target};
 
@@ -40,9 +40,17 @@ struct Entry {
     warm: Option<Child>,
 }
 
+impl Entry {
+    fn is_one_of(&self, libraries: &[&OsString]) -> bool {
+        matches!(&self.answer, Some(Ok(opened)) if libraries.contains(&&opened.library))
+    }
+}
+
 /// Asks every driver, and the loader for their order.
 pub fn everything() -> Result<Probed, Failure> {
-    Prober::new(None)?.everything()
+    let mut probed = Prober::new(None)?.everything()?;
+    probed.note_claims();
+    Ok(probed)
 }
 
 impl Prober {
@@ -77,23 +85,42 @@ impl Prober {
         }
     }
 
-    /// Selects as it would from everything, but starts no driver that cannot affect the result.
     pub fn select(
         &mut self,
         target: &Target,
         extent: Extent,
     ) -> Result<(Probed, Selection<usize>), Failure> {
+        let (probed, selection) = self.select_sparingly(target, extent)?;
+        let devices = probed.inventory().devices().iter();
+        let mut out_of_use =
+            devices.filter(|device| !device.available && !device.is_busy).peekable();
+        if !target.claims() || out_of_use.peek().is_none() {
+            return Ok((probed, selection));
+        }
+        // A job may have held such a device when its driver answered, and have ended since.
+        self.ask_again(out_of_use)?;
+        self.select_sparingly(target, extent)
+    }
+
+    /// Selects as it would from everything, but starts no driver that cannot affect the result.
+    fn select_sparingly(
+        &mut self,
+        target: &Target,
+        extent: Extent,
+    ) -> Result<(Probed, Selection<usize>), Failure> {
         if !target.uses_positions() && self.outer.is_none() && !is_limited_by_layer() {
-            let mut probed = Probed::default();
+            let mut probed = self.probed()?;
             for alternative in 0..target.alternatives() {
                 probed = self.ask_for_alternative(target, alternative, probed)?;
+                probed.note_claims();
                 if let Some(selection) = settled(target, alternative, &probed.whole, extent) {
                     return Ok((probed, selection));
                 }
             }
         }
         // With no match, the explanation needs every device and its true position.
-        let probed = self.everything()?;
+        let mut probed = self.everything()?;
+        probed.note_claims();
         let selection = target.select(probed.inventory(), extent)?;
         Ok((probed, selection))
     }
@@ -117,21 +144,35 @@ impl Prober {
         }
     }
 
-    /// Gives a probe for each chosen driver that is worth keeping warm, and ends all others.
-    pub fn keep_warm(&mut self, chosen: &Chosen) -> Result<Vec<Child>, Failure> {
-        let mut kept = Vec::new();
-        for entry in &mut self.drivers {
-            let Some(Ok(offer)) = &entry.answer else { continue };
-            if is_kept_warm(&entry.driver) && chosen.libraries().contains(&&offer.library) {
-                // After a wait for a claim, a new probe starts beside the program.
-                let anew = || Ok::<_, Failure>(start(&entry.driver, true)?.into_child());
-                kept.push(entry.warm.take().map_or_else(anew, Ok)?);
+    /// Asks the drivers of these devices again.
+    pub fn ask_again<'a>(
+        &mut self,
+        devices: impl Iterator<Item = &'a Device>,
+    ) -> Result<Probed, Failure> {
+        let libraries = devices.filter_map(|device| device.platform.driver.as_ref());
+        let libraries: Vec<_> = libraries.map(|driver| &driver.library).collect();
+        let mut indexes = Vec::new();
+        for (index, entry) in self.drivers.iter_mut().enumerate() {
+            if entry.is_one_of(&libraries) {
+                entry.warm = None;
+                indexes.push(index);
             }
         }
-        self.end_probes();
-        Ok(kept)
+        self.ask(&indexes)?;
+        self.probed()
     }
 
+    /// Gives the probe that has a chosen driver open and is worth keeping, and ends all others.
+    #[cfg(target_os = "linux")]
+    pub fn take_warm(&mut self, chosen: &Chosen) -> Option<Child> {
+        let libraries = chosen.libraries();
+        let mut entries = self.drivers.iter_mut().filter(|entry| entry.is_one_of(&libraries));
+        let warm = entries.find_map(|entry| entry.warm.take());
+        self.end_probes();
+        warm
+    }
+
+    #[cfg(target_os = "linux")]
     pub fn end_probes(&mut self) {
         self.drivers.iter_mut().for_each(|entry| entry.warm = None);
     }

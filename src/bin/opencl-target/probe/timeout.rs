@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use opencl_target::printable::brief;
 
+use crate::cli::seconds;
 use crate::failure::Failure;
 use crate::variables::variable;
 
@@ -14,8 +15,7 @@ pub fn timeout() -> Result<Duration, Failure> {
     let Some(value) = variable(TIMEOUT_VARIABLE) else {
         return Ok(DEFAULT_TIMEOUT);
     };
-    let seconds = value.to_str().and_then(|seconds| seconds.parse().ok());
-    let timeout = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let timeout = value.to_str().and_then(|text| seconds(text).ok());
     timeout.filter(|timeout| !timeout.is_zero()).ok_or_else(|| {
         let value = brief(value.as_encoded_bytes());
         Failure::Usage(format!(

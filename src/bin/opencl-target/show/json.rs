@@ -5,6 +5,7 @@ use opencl_target::printable::acts_on_a_terminal;
 use serde::Serialize;
 
 use super::row::Row;
+use crate::claims::Holder;
 use crate::failure::Failure;
 
 #[derive(Serialize)]
@@ -27,13 +28,14 @@ pub struct DeviceJson<'a> {
     pci: Option<String>,
     available: bool,
     claimed: bool,
+    claimed_by: Option<&'a Holder>,
     duplicate_of: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
 }
 
 impl<'a> DeviceJson<'a> {
-    pub fn new(Row { device, label, kept_instead, is_claimed }: &'a Row) -> Self {
+    pub fn new(Row { device, label, kept_instead, holder }: &'a Row) -> Self {
         Self {
             name: device.name.as_str(),
             position: device.position(),
@@ -52,7 +54,8 @@ impl<'a> DeviceJson<'a> {
             uuid: device.uuid.map(|uuid| uuid.to_string()),
             pci: device.pci.map(|address| format!("{address:#}")),
             available: device.available,
-            claimed: *is_claimed,
+            claimed: holder.is_some(),
+            claimed_by: holder.as_ref(),
             duplicate_of: kept_instead.map(Device::position),
             reason: None,
         }

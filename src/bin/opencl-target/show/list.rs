@@ -9,11 +9,12 @@ use opencl_target::query::{Dialect, Extent, Inventory, Target, explain_no_device
 use serde::Serialize;
 
 use super::json::{self, DeviceJson, ProblemJson};
-use super::row::{Row, narrow_to_free, rows};
+use super::row::{Row, narrow_to_free, rivals, rows};
 use super::table::{self, Cell, Fit};
 use crate::failure::Failure;
 use crate::output::print_styled;
 use crate::probe::everything;
+use crate::system::waiting_jobs;
 
 const WIDTH_WITHOUT_A_TERMINAL: usize = 100;
 const COLUMNS: [(&str, Fit); 8] = [
@@ -34,6 +35,7 @@ const FAINT: Style = Style::new().dimmed();
 struct ListJson<'a> {
     devices: Vec<DeviceJson<'a>>,
     problems: Vec<ProblemJson<'a>>,
+    waiting: usize,
 }
 
 pub fn list(text: Option<&OsStr>, as_json: bool) -> Result<(), Failure> {
@@ -42,11 +44,12 @@ pub fn list(text: Option<&OsStr>, as_json: bool) -> Result<(), Failure> {
     let probed = everything()?;
     let inventory = probed.inventory();
     let mut selection = target.as_ref().map(|it| it.select(inventory, Extent::All)).transpose()?;
-    let (rows, mut problems) = (rows(&probed), inventory.problems().to_vec());
+    let (rivals, waiting) = (rivals(&probed), waiting_jobs(&probed));
+    let (rows, mut problems) = (rows(&probed, &rivals), inventory.problems().to_vec());
     let shown: Vec<_> = match &mut selection {
         None => rows.iter().collect(),
         Some(selection) => {
-            narrow_to_free(&probed, selection);
+            narrow_to_free(selection, &rivals);
             problems = selection.all_problems(&problems);
             selection.devices.iter().map(|&index| &rows[index]).collect()
         }
@@ -54,9 +57,9 @@ pub fn list(text: Option<&OsStr>, as_json: bool) -> Result<(), Failure> {
 
     if as_json {
         let devices = shown.iter().copied().map(DeviceJson::new).collect();
-        json::print(&ListJson { devices, problems: json::problems(&problems) })?;
+        json::print(&ListJson { devices, problems: json::problems(&problems), waiting })?;
     } else {
-        let parts = [device_table(inventory, &shown), footnotes(&shown, &problems)];
+        let parts = [device_table(inventory, &shown), footnotes(&shown, waiting, &problems)];
         let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
         print_styled(&parts.join("\n"))?;
     }
@@ -142,13 +145,13 @@ fn abridged(name: &str) -> String {
     shorter.fold(name.to_owned(), |name, (long, short)| name.replace(long, short))
 }
 
-fn footnotes(rows: &[&Row], problems: &[Problem]) -> String {
-    let remarks = rows.iter().flat_map(|Row { device, kept_instead, is_claimed, .. }| {
+fn footnotes(rows: &[&Row], waiting: usize, problems: &[Problem]) -> String {
+    let remarks = rows.iter().flat_map(|Row { device, kept_instead, holder, .. }| {
         let remarks = [
             kept_instead
                 .map(|kept| format!("is a duplicate: the same card as {}", kept.position())),
             (!device.available).then(|| "is unavailable".into()),
-            is_claimed.then(|| "is claimed by a job".into()),
+            holder.as_ref().map(|holder| format!("is claimed by {holder}")),
         ];
         remarks
             .into_iter()
@@ -159,5 +162,10 @@ fn footnotes(rows: &[&Row], problems: &[Problem]) -> String {
         let style = if problem.is_failure() { AnsiColor::BrightRed.on_default() } else { FAINT };
         format!("{style}{problem}{style:#}\n")
     });
-    remarks.chain(problems).collect()
+    let queue = match waiting {
+        0 => None,
+        1 => Some("1 job is waiting\n".into()),
+        _ => Some(format!("{waiting} jobs are waiting\n")),
+    };
+    remarks.chain(queue).chain(problems).collect()
 }

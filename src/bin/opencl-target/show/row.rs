@@ -1,10 +1,12 @@
 //! A device, with what is shown beside it.
 
+use opencl_target::Selection;
 use opencl_target::device::Device;
 
 use super::labels::label;
+use crate::claims::{Holder, Holders};
 use crate::probe::Probed;
-use crate::system::claimed;
+use crate::system::holders;
 
 pub struct Row<'a> {
     pub device: &'a Device,
@@ -12,20 +14,25 @@ pub struct Row<'a> {
     pub label: String,
     /// For a duplicate, the device that queries keep for its card.
     pub kept_instead: Option<&'a Device>,
-    pub is_claimed: bool,
+    pub holder: Option<Holder>,
+}
+
+/// Who holds the cards that a job started here could claim.
+pub fn rivals(probed: &Probed) -> Holders {
+    holders(probed, probed.jobs.last().copied())
 }
 
 /// One for each device of the inventory.
-pub fn rows(probed: &Probed) -> Vec<Row<'_>> {
+pub fn rows<'a>(probed: &'a Probed, rivals: &Holders) -> Vec<Row<'a>> {
     let inventory = probed.inventory();
     let devices = inventory.devices();
-    let rows = devices
-        .iter()
-        .zip((0..devices.len()).map(|index| label(inventory, index)))
-        .zip(claimed(probed));
-    let mut rows: Vec<_> = rows
-        .map(|((device, label), is_claimed)| Row { device, label, kept_instead: None, is_claimed })
-        .collect();
+    // Inside a job, a card that has not been shared out is that job's.
+    let outermost = if probed.jobs.is_empty() { Holders::default() } else { holders(probed, None) };
+    let rows = devices.iter().enumerate().map(|(index, device)| {
+        let holder = rivals.of(index).or(outermost.of(index)).cloned();
+        Row { device, label: label(inventory, index), kept_instead: None, holder }
+    });
+    let mut rows: Vec<_> = rows.collect();
     for &(duplicate, kept) in inventory.duplicates() {
         rows[duplicate].kept_instead = Some(&devices[kept]);
     }
@@ -34,10 +41,9 @@ pub fn rows(probed: &Probed) -> Vec<Row<'_>> {
 
 /// For `index=free`: leaves the matches that a job started now would get, or else those that it
 /// would like best. Gives whether it would have to wait.
-pub fn narrow_to_free(probed: &Probed, selection: &mut opencl_target::Selection<usize>) -> bool {
+pub fn narrow_to_free(selection: &mut Selection<usize>, rivals: &Holders) -> bool {
     let Some(count) = selection.to_claim else { return false };
-    let claimed = claimed(probed);
-    selection.devices.sort_by_key(|&index| claimed[index]);
+    selection.devices.sort_by_key(|&index| rivals.of(index).is_some());
     selection.devices.truncate(count);
-    selection.devices.iter().any(|&index| claimed[index])
+    selection.devices.iter().any(|&index| rivals.of(index).is_some())
 }

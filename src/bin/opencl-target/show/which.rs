@@ -7,7 +7,7 @@ use opencl_target::query::{BEST, Dialect, Extent, TARGET_VARIABLE, Target, reaso
 use serde::Serialize;
 
 use super::json::{self, DeviceJson, ProblemJson};
-use super::row::{narrow_to_free, rows};
+use super::row::{narrow_to_free, rivals, rows};
 use crate::failure::Failure;
 use crate::output::{print_styled, tell, warn_of_problems};
 use crate::probe::everything;
@@ -34,7 +34,8 @@ pub fn which(text: Option<OsString>, as_json: bool) -> Result<(), Failure> {
     let probed = everything()?;
     let inventory = probed.inventory();
     let mut selection = target.select(inventory, Extent::Counted)?;
-    if narrow_to_free(&probed, &mut selection) {
+    let rivals = rivals(&probed);
+    if narrow_to_free(&mut selection, &rivals) {
         tell("too few matches are free, so a job would wait");
     }
     // With no target, the original functions take the first device and the others the best.
@@ -48,7 +49,7 @@ pub fn which(text: Option<OsString>, as_json: bool) -> Result<(), Failure> {
     let others = others.filter_map(|(index, reason)| Some((index, reason?)));
 
     if as_json {
-        let rows = rows(&probed);
+        let rows = rows(&probed, &rivals);
         let json = |&index: &usize| DeviceJson::new(&rows[index]);
         let problems = selection.all_problems(inventory.problems());
         json::print(&WhichJson {

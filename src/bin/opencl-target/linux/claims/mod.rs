@@ -1,10 +1,16 @@
-//! `index=free`: claims on cards, held as names of abstract Unix sockets.
+//! `index=free`: taking free cards, and waiting in line for them.
 //!
-//! Such a name belongs to whoever binds it first, whatever the user, and ends with the last
-//! process that holds it. So there is no file, no daemon, and nothing that can go stale.
+//! A waiting job holds a *ticket*, which is a socket name with its time of arrival. Jobs that wish
+//! for the same cards form a queue, in which each sleeps until the one before it leaves. No job
+//! takes a card that an older one wishes for, unless that one does not answer a call. So the oldest
+//! is never overtaken, and since it waits only for running programs, there is no deadlock.
 
-mod names;
-mod queue;
+mod holders;
+mod line;
+mod ticket;
+mod waiter;
+mod wish;
 
-pub use names::claimed;
-pub use queue::claim;
+pub use holders::{holders, waiting_jobs};
+pub use waiter::Waiter;
+pub use wish::{Claim, Wish};

@@ -1,0 +1,168 @@
+//! Waiting for a free card.
+
+use fastrand::Rng;
+use serde_json::json;
+
+use crate::claim_life::play;
+use crate::claims::{own_cards, with_cards};
+use crate::support::fake::{self, device, of, platform};
+use crate::support::sandbox::Sandbox;
+
+#[test]
+fn jobs_are_served_in_their_order_whatever_their_targets() {
+    let script = r#"hold a type=gpu,index=free,count=2 >/dev/null; first=$!
+        hold b type=gpu,index=free,count=1 >/dev/null; other=$!
+        for job in $(seq 40); do
+            case $((job % 3)) in 0) target=name=G0;; 1) target=name!=G1,type=gpu;; 2) target=name=G0,type=gpu;; esac
+            $TOOL run $target,index=free -- sh -c "echo $job >>order" 2>$job.err &
+            until_true "grep -qs waiting $job.err"
+        done
+        $TOOL list | grep waiting; $TOOL list --json | grep waiting
+        kill $first; until_true '[ "$(cat order 2>/dev/null | wc -l)" = 40 ]'; echo $(cat order)"#;
+    let order = Vec::from_iter((1..=40).map(|job| job.to_string())).join(" ");
+    let expected = ["40 jobs are waiting", "  \"waiting\": 40", &order];
+    assert_eq!(play(&mut with_cards(3), script).lines(), expected);
+}
+
+#[test]
+fn waiters_that_do_not_answer_are_passed_over_and_keep_their_place() {
+    // They are in namespaces of their own, so their state cannot be looked up.
+    let script = r#"hold a name=G0,index=free >/dev/null; first=$!
+        for job in $(seq 30); do
+            unshare --pid --fork --kill-child $TOOL run name=G0,index=free -- sh -c "echo $job >>order" 2>$job.err &
+            until_true "grep -qs waiting $job.err"; paused="$paused $(pgrep -P $!)"
+        done
+        queue b name=G0,index=free; second=$!
+        $TOOL run name=G0,index=free -- sh -c 'echo last >>order' 2>last.err &
+        until_true 'grep -qs waiting last.err'
+        kill -STOP $paused; kill $first; until_true '[ -e b ]'; cat b
+        kill -CONT $paused; sleep 0.5; kill $second
+        until_true '[ "$(cat order 2>/dev/null | wc -l)" = 31 ]'; echo $(sed -n '1p;$p' order)"#;
+    assert_eq!(play(&mut with_cards(1), script).lines(), ["Cards: [G0]", "1 last"]);
+}
+
+#[test]
+fn without_the_kernels_list_of_sockets_the_order_is_kept_through_proc() {
+    let script = r#"hold a name=G0,index=free >/dev/null; queue b name=G0,index=free
+        strace -qq -o calls -e inject=sendto:error=ENOENT $TOOL list | grep waiting; grep -c net/unix calls"#;
+    assert_eq!(play(&mut with_cards(1), script).lines(), ["1 job is waiting", "1"]);
+}
+
+#[test]
+fn waiters_go_on_without_a_card_that_has_gone_and_fail_with_the_last() {
+    let cards = own_cards(2);
+    let mut sandbox = Sandbox::playing(&of(&[platform("Cards", &cards)]));
+    for (name, left) in [("one", &cards[1..]), ("none", &[])] {
+        std::fs::write(sandbox.path(name), fake::encode(&of(&[platform("Cards", left)]))).unwrap();
+    }
+    let script = r#"hold a index=free >/dev/null; first=$!; hold b index=free >/dev/null; second=$!
+        for job in $(seq 12); do $TOOL run index=free -- $SHOW >>seen 2>$job.err & jobs="$jobs $!"; done
+        until_true '$TOOL list | grep -q "12 jobs"'
+        cp one fake.so.machine; kill $first; sleep 0.5; wc -l <seen
+        kill $second; for job in $jobs; do wait $job || echo failed; done; sort seen | uniq -c | tr -s ' '
+        hold c index=free >/dev/null; third=$!; queue d index=free
+        cp none fake.so.machine; kill $third; wait $!; echo $?; grep -c 'G1 went away' d.err"#;
+    assert_eq!(play(&mut sandbox, script).lines(), ["0", " 12 Cards: [G1]", "1", "1"]);
+}
+
+#[test]
+fn a_claimed_card_that_says_it_is_unavailable_is_waited_for() {
+    let machine = |is_available: bool| {
+        let board = device("FPGA", "accelerator", json!({"available": is_available}));
+        of(&[platform("Board", &[board])])
+    };
+    let mut sandbox = Sandbox::three_drivers();
+    std::fs::write(sandbox.path("busy"), fake::encode(&machine(false))).unwrap();
+    let script = r#"target='type=accelerator,index=free | type=cpu'; cp board.so.machine idle
+        hold a "$target"; first=$!; cp busy board.so.machine
+        $TOOL which "$target" 2>&1 | grep -c 'would wait'
+        queue b "$target"; kill $first; sleep 0.3; cp idle board.so.machine; until_true '[ -e b ]'; cat b
+        kill $!; until_true '! $TOOL list | grep -q claimed'; cp busy board.so.machine; try "$target""#;
+    assert_eq!(
+        play(&mut sandbox, script).lines(),
+        ["Board: [FPGA]", "1", "Board: [FPGA]", "Host: [CPU]"]
+    );
+}
+
+#[test]
+fn wait_gives_up_with_nothing_started() {
+    let script = r#"hold a name=G0,index=free >/dev/null
+        for limit in 0 0.2 -1 soon; do $TOOL run --wait $limit name=G0,index=free -- echo ran; echo $?; done
+        $TOOL list | grep -c waiting
+        (sleep 0.2; kill $!) & $TOOL run --wait 1e9 name=G0,index=free -- echo ran"#;
+    let ran = play(&mut with_cards(1), script);
+    ran.complains("no device was free within --wait\n  G0 is claimed by")
+        .complains("number of seconds");
+    assert_eq!(ran.lines(), ["4", "4", "2", "2", "0", "ran"]);
+}
+
+#[test]
+fn a_bad_or_silent_socket_neither_hangs_nor_crashes_list_or_a_job() {
+    let squatter = r#"import os, socket, threading, time
+def listen(name):
+    listener = socket.socket(socket.AF_UNIX)
+    listener.bind(b"\0opencl-target/" + name)
+    listener.listen(0)
+    return listener
+def babble(listener):
+    while True:
+        try: socket.send_fds(listener.accept()[0], [os.urandom(99999)], [0, 1, 2] * (time.time_ns() % 3))
+        except OSError: pass
+card = open("chosen").read().split("/")[-1].split(".")[0].strip()
+kept = [listen(name) for name in [b"card/0/" + card.encode(), b"wait/0/1/1", b"wait/0/\xff\n/", b"wait/0/2/2"]]
+threading.Thread(target=babble, args=[kept[-1]]).start()
+open("ready", "w")"#;
+    let script = r#"$TOOL run name=G0 -- printenv OPENCL_TARGET_CHOSEN >chosen
+        python3 -c "$SQUATTER" >/dev/null 2>&1 & until_true '[ -e ready ]'
+        for _ in $(seq 6); do timeout 10 $TOOL list | grep -c claimed; try type=gpu,index=free; sleep 0.1; done | sort -u"#;
+    assert_eq!(play(with_cards(2).set("SQUATTER", squatter), script).lines(), ["1", "Cards: [G1]"]);
+}
+
+#[test]
+fn jobs_that_are_killed_stopped_and_nested_at_random_never_share_a_card() {
+    for seed in 0..3 {
+        let mut rng = Rng::with_seed(seed);
+        let mut script =
+            String::from("run() { exec $TOOL run type=gpu,index=free,count=$1 -- \"${@:2}\"; }\n");
+        let (jobs, mut killed) = (50, Vec::new());
+        for job in 0..jobs {
+            let occupy = format!("$OCCUPY {}", rng.u32(40..90));
+            let share_out = format!("$TOOL run index=free -- {occupy}");
+            let (count, work) = match rng.u8(..5) {
+                0 => (2, format!("{share_out} & {share_out} & {share_out} && wait")),
+                1 => (rng.u8(2..4), occupy),
+                _ => (1, occupy),
+            };
+            script += &format!(
+                "run {count} sh -c '{work} && touch done{job}' >/dev/null 2>&1 & job[{job}]=$!\n"
+            );
+            let victim = rng.usize(..=job);
+            let signal = |name| format!("kill -{name} ${{job[{victim}]}} 2>/dev/null");
+            match rng.u8(..8) {
+                0 | 1 => {
+                    script += &(signal("KILL") + "\n");
+                    killed.push(victim);
+                }
+                2 => {
+                    script += &format!(
+                        "({}; sleep 0.{}; {}) &\n",
+                        signal("STOP"),
+                        rng.u8(1..10),
+                        signal("CONT")
+                    )
+                }
+                _ => script += "sleep 0.02\n",
+            }
+        }
+        let mut sandbox = with_cards(4);
+        play(
+            &mut sandbox,
+            &(script + "wait; until_true '! $TOOL list | grep -q -e claimed -e waiting'"),
+        )
+        .exits(0);
+        assert!(!sandbox.path("shared").exists() && sandbox.path("G3").exists(), "seed {seed}");
+        let has_run = |job: &usize| sandbox.path(&format!("done{job}")).exists();
+        let lost = Vec::from_iter((0..jobs).filter(|job| !killed.contains(job) && !has_run(job)));
+        assert_eq!(lost, [0; 0], "seed {seed}");
+    }
+}
