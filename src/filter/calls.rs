@@ -124,15 +124,13 @@ pub unsafe fn create_context_from_type(
 ) -> cl_context {
     let context = guarded(|| {
         // SAFETY: the caller's property list.
-        let mut properties = unsafe { pairs(properties) };
-        let platform = view.platform_for_context(named_platform(&properties), types)?;
+        let named = unsafe { named_platform(properties) };
+        let platform = view.platform_for_context(named, types)?;
         let devices = platform.devices(types)?;
-        properties.retain(|&[name, _]| name != CONTEXT_PLATFORM);
-        properties.extend([[CONTEXT_PLATFORM, platform.id.raw() as cl_context_properties], [0, 0]]);
         let create = entry(platform.next.create_context)?;
         let (count, devices) = (devices.len() as cl_uint, devices.as_ptr().cast());
-        // SAFETY: a terminated list, live devices with their count, and the caller's arguments.
-        Ok(unsafe { create(properties.as_ptr().cast(), count, devices, notify, user_data, status) })
+        // SAFETY: live devices with their count, and the caller's other arguments.
+        Ok(unsafe { create(properties, count, devices, notify, user_data, status) })
     });
     context.unwrap_or_else(|code| {
         // SAFETY: the caller's output.
@@ -151,7 +149,7 @@ pub unsafe fn get_gl_context_info(
 ) -> cl_int {
     // SAFETY: the caller's property list and outputs.
     Code::status(&guarded(|| unsafe {
-        let platform = view.platform(named_platform(&pairs(properties)))?;
+        let platform = view.platform(named_platform(properties))?;
         let mut devices = gl_devices(entry(platform.next.get_gl_context_info)?, properties, name)?;
         devices.retain(|&device| platform.shows(device));
         reply_info(&devices, room, value, size)
@@ -187,22 +185,19 @@ pub unsafe fn hooked(hooks: &Dispatch, name: *const c_char, address: *mut c_void
     }
 }
 
+/// Gives NULL if the properties name none.
+///
 /// # Safety
 /// `list` is NULL, or names and values ending with a zero name.
-unsafe fn pairs(mut list: *const cl_context_properties) -> Vec<[cl_context_properties; 2]> {
-    let mut pairs = Vec::new();
+unsafe fn named_platform(mut list: *const cl_context_properties) -> cl_platform_id {
     // SAFETY: a name that is not zero is followed by its value and another name.
     unsafe {
         while !list.is_null() && *list != 0 {
-            pairs.push(list.cast::<[_; 2]>().read());
+            if *list == CONTEXT_PLATFORM {
+                return *list.add(1) as cl_platform_id;
+            }
             list = list.add(2);
         }
     }
-    pairs
-}
-
-/// NULL if the properties name none.
-fn named_platform(properties: &[[cl_context_properties; 2]]) -> cl_platform_id {
-    let named = properties.iter().find(|&&[name, _]| name == CONTEXT_PLATFORM);
-    named.map_or(null_mut(), |&[_, value]| value as cl_platform_id)
+    null_mut()
 }

@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, CString, c_void};
 use std::mem::transmute;
+use std::ptr::null_mut;
 
 use libloading::Library;
 
@@ -20,7 +21,8 @@ const FEWEST_ENTRIES: usize = 75;
 /// A driver's library, which stays loaded for good.
 #[derive(Clone, Copy)]
 pub struct DriverLibrary {
-    get_address: GetAddress,
+    get_address: Option<GetAddress>,
+    get_platform_ids: GetPlatformIds,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -43,35 +45,38 @@ pub struct DriverPlatform {
 impl DriverLibrary {
     pub fn new(library: Library) -> Result<Self, NoPlatforms> {
         let library = std::mem::ManuallyDrop::new(library);
-        // SAFETY: `cl_khr_icd` gives the function this type, and the library is never closed.
-        let get_address = unsafe { function(&library, c"clGetExtensionFunctionAddress") };
-        Ok(Self { get_address: get_address.ok_or(NoPlatforms::NotADriver)? })
+        let name = c"clIcdGetPlatformIDsKHR";
+        // SAFETY: `cl_khr_icd` gives the functions these types, and the library is never closed.
+        unsafe {
+            let get_address = function::<GetAddress>(&library, c"clGetExtensionFunctionAddress");
+            let address = get_address.map_or(null_mut(), |get_address| get_address(name.as_ptr()));
+            // ocl-icd also takes a driver that only exports it.
+            let found = transmute::<*mut c_void, Option<GetPlatformIds>>(address);
+            let found = found.or_else(|| function(&library, name));
+            Ok(Self { get_address, get_platform_ids: found.ok_or(NoPlatforms::NotADriver)? })
+        }
     }
 
     /// The driver's address for an extension function, or NULL.
     pub fn extension(self, name: &CStr) -> *mut c_void {
         // SAFETY: the name is a C string.
-        unsafe { (self.get_address)(name.as_ptr()) }
+        self.get_address.map_or(null_mut(), |get_address| unsafe { get_address(name.as_ptr()) })
     }
 
     pub fn platforms(self) -> Result<Vec<DriverPlatform>, NoPlatforms> {
-        let address = self.extension(c"clIcdGetPlatformIDsKHR");
-        // SAFETY: `cl_khr_icd` gives the function this type.
-        let list = unsafe { transmute::<*mut c_void, Option<GetPlatformIds>>(address) };
-        let list = list.ok_or(NoPlatforms::NotADriver)?;
-        // SAFETY: as above.
-        let ids = match unsafe { platforms(list) } {
+        // SAFETY: it is the driver's `clIcdGetPlatformIDsKHR`.
+        let ids = match unsafe { platforms(self.get_platform_ids) } {
             // NVIDIA's driver says this when it sees no card.
             Err(Code::DEVICE_NOT_FOUND) => Vec::new(),
             ids => {
                 ids.map_err(|code| NoPlatforms::Failed(code.during("clIcdGetPlatformIDsKHR")))?
             }
         };
-        let platforms = ids.into_iter().map(|id| self.platform(id, list));
+        let platforms = ids.into_iter().map(|id| self.platform(id));
         platforms.collect::<Option<_>>().ok_or(NoPlatforms::NotADriver)
     }
 
-    fn platform(self, id: PlatformId, list: GetPlatformIds) -> Option<DriverPlatform> {
+    fn platform(self, id: PlatformId) -> Option<DriverPlatform> {
         // SAFETY: a table has these entries, and `cl_khr_icd` gives the functions their types.
         unsafe {
             let get_function = if (*table_of(id.raw())).addr() == ICD2_TAG {
@@ -81,7 +86,7 @@ impl DriverLibrary {
                 None
             };
             let mut table = functions(id, get_function, 4);
-            table.get_platform_ids = Some(list);
+            table.get_platform_ids = Some(self.get_platform_ids);
             let api = Api::from_table(&table)?;
             Some(DriverPlatform { id, api, library: self, get_function })
         }

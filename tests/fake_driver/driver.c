@@ -97,6 +97,8 @@ static cl_int get_device_ids(cl_platform_id id, cl_device_type types, cl_uint ro
     cl_uint found = 0;
     for (struct object *device = platform->devices; device != NULL; device = device->next) {
         if (is_offered(device, types) && found++ < room && devices != NULL) {
+            /* No sooner than cl_khr_icd 2.0 demands. */
+            device->dispatch_data = platform->dispatch_data;
             devices[found - 1] = (cl_device_id)device;
         }
     }
@@ -252,9 +254,6 @@ static void *get_function(cl_platform_id platform, const char *name);
 static cl_int set_dispatch_data(cl_platform_id id, void *data) {
     struct object *platform = (struct object *)id;
     platform->dispatch_data = data;
-    for (struct object *device = platform->devices; device != NULL; device = device->next) {
-        device->dispatch_data = data;
-    }
     log_line("dispatch data set");
     return CL_SUCCESS;
 }
@@ -265,6 +264,9 @@ static void *get_address(const char *name) {
     }
     if (driver.is_icd2 && strcmp(name, "clIcdSetPlatformDispatchDataKHR") == 0) {
         return (void *)set_dispatch_data;
+    }
+    if (driver.only_exports && strcmp(name, "clIcdGetPlatformIDsKHR") == 0) {
+        return NULL;
     }
     return strcmp(name, "clIcdGetPlatformIDsKHR") == 0  ? (void *)get_platform_ids
            : strcmp(name, "clGetPlatformInfo") == 0     ? (void *)get_platform_info
@@ -278,6 +280,10 @@ static void *get_address_for_platform(cl_platform_id platform, const char *name)
 }
 
 EXPORT void *clGetExtensionFunctionAddress(const char *name) { return get_address(name); }
+
+EXPORT cl_int clIcdGetPlatformIDsKHR(cl_uint room, cl_platform_id *platforms, cl_uint *count) {
+    return get_platform_ids(room, platforms, count);
+}
 
 /* The entries of OpenCL 1.2 stay NULL, as on a real old driver. */
 #define OLD_FUNCTIONS(ENTRY)                                                                      \

@@ -40,6 +40,7 @@ static void read_property(FILE *file, const char *word, struct object *object) {
     } else {
         int *flag = strcmp(word, "unlisted") == 0     ? &object->is_unlisted
                     : strcmp(word, "is_icd2") == 0    ? &object->is_icd2
+                    : strcmp(word, "only_exports") == 0 ? &object->only_exports
                     : strcmp(word, "shares_gl") == 0  ? &object->shares_gl
                     : strcmp(word, "drives_gl") == 0  ? &object->drives_gl
                     : strcmp(word, "accepts_gl") == 0 ? &object->accepts_gl

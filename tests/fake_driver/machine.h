@@ -30,7 +30,7 @@ struct object {
     /* A platform's first device, and the next platform or device. */
     struct object *platform, *devices, *next;
     int version, size_questions;
-    int is_icd2, is_unlisted, shares_gl, drives_gl, accepts_gl;
+    int is_icd2, only_exports, is_unlisted, shares_gl, drives_gl, accepts_gl;
     char cuda_name[48];
 };
 

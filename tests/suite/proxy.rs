@@ -59,10 +59,11 @@ fn assert_only_b(sandbox: &Sandbox) {
 
 #[test]
 fn any_kind_of_table_is_hooked_under_every_loader() {
-    let [new, mut old, mut tagged] = [(); 3].map(|()| fake::cards(&["A", "B", "C"]));
+    let [new, mut old, mut tagged, mut exporting] = [(); 4].map(|()| fake::cards(&["A", "B", "C"]));
     old["platforms"][0]["version"] = json!("OpenCL 1.0 old");
     tagged["is_icd2"] = json!(true);
-    for machine in [new, old, tagged] {
+    exporting["only_exports"] = json!(true);
+    for machine in [new, old, tagged, exporting] {
         let mut sandbox = Sandbox::playing(&machine);
         for loader in everyday_loaders() {
             assert_only_b(sandbox.use_loader(&loader));
@@ -215,4 +216,15 @@ print([line.split()[1:3] for line in open('/proc/self/maps') if 'fake.so' in lin
     let script = r#"python3 -c "$PROGRAM"; $TOOL run name=B -- python3 -c "$PROGRAM""#;
     let ran = sandbox.set("PROGRAM", program).shell(script);
     assert_eq!(ran.prints("rw-p").lines()[0], ran.lines()[1]);
+}
+
+#[test]
+fn a_context_from_a_type_keeps_the_callers_properties() {
+    let mut sandbox = Sandbox::real(&["pocl"]);
+    sandbox
+        .set("POCL_DEVICES", "pthread basic")
+        .set("TRY", program("tests/c/context_properties.c"));
+    let alone = sandbox.shell("$TRY");
+    assert_eq!((alone.lines()[0], alone.lines()[2]), ("kept", "error -64"));
+    assert_eq!(sandbox.shell("$TOOL run name=basic -- $TRY").lines(), alone.lines());
 }

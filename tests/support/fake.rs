@@ -5,6 +5,7 @@
 //!   call may be `load`, or name one property as in `clGetDeviceInfo/0x102b`. The actions are in
 //!   `tests/fake_driver/faults.c`, with `undercount` and `overcount`.
 //! - `is_icd2`, on the machine: a `cl_khr_icd` 2.0 driver whose table holds only the tags.
+//! - `only_exports`, on the machine: it exports `clIcdGetPlatformIDsKHR`, and gives no address for it.
 //! - `raw`, on a platform or a device: a property's number, in hexadecimal, and its exact bytes.
 //! - on a device: `unlisted` (left out of `CL_DEVICE_TYPE_ALL`), `drives_gl`, `accepts_gl`,
 //!   `build_log`, and `obeys_cuda` (hidden by `CUDA_VISIBLE_DEVICES`).
@@ -68,8 +69,8 @@ pub fn cards(names: &[&str]) -> Value {
 pub fn encode(machine: &Value) -> Vec<u8> {
     let mut out = Description(Vec::new());
     out.extras(machine);
-    if machine["is_icd2"] == true {
-        out.line("is_icd2");
+    for flag in ["is_icd2", "only_exports"].into_iter().filter(|&flag| machine[flag] == true) {
+        out.line(flag);
     }
     for platform in list(&machine["platforms"]) {
         out.platform(platform);
@@ -195,7 +196,7 @@ impl Description {
         let has = |name| {
             device["extensions"].as_str().is_some_and(|all| all.split(' ').any(|one| one == name))
         };
-        if has("cl_khr_gl_sharing") {
+        if has("cl_khr_gl_sharing") || has("cl_khr_gl_event") {
             self.line("shares_gl");
         }
         for (extension, names) in [

@@ -170,6 +170,12 @@ unsafe extern "system" fn set_dispatch_data(platform: cl_platform_id, data: *mut
         let (_, owner) = owner.ok_or(Code::INVALID_PLATFORM)?;
         let address = owner.driver.library.extension(c"clIcdSetPlatformDispatchDataKHR");
         let set = std::mem::transmute::<*mut c_void, Option<SetData>>(address);
-        Code::check(entry(set)?(platform, data))
+        Code::check(entry(set)?(platform, data))?;
+        // A driver need only give a device this data when it returns the device, and we hand out
+        // handles that it returned earlier.
+        for types in [cl_sys::CL_DEVICE_TYPE_ALL, cl_sys::CL_DEVICE_TYPE_CUSTOM] {
+            let _ = owner.driver.api.devices(owner.driver.id, types);
+        }
+        Ok(())
     }))
 }
