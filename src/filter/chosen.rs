@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fmt;
+use std::path::Path;
 
 use cl_sys::cl_device_type;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
@@ -11,7 +12,16 @@ use crate::os::os_string;
 use crate::printable::joined;
 
 pub const CHOSEN_VARIABLE: &str = "OPENCL_TARGET_CHOSEN";
+/// The variables that tell a loader which drivers to load.
+pub const VENDORS_VARIABLE: &str = "OCL_ICD_VENDORS";
+pub const FILENAMES_VARIABLE: &str = "OCL_ICD_FILENAMES";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+
+/// Whether `path` is that of a proxy driver, of any release.
+pub fn is_proxy(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.trim_start_matches("lib").starts_with("opencl_target_proxy")
+}
 
 /// With no device, it stands for a failed `env`.
 #[derive(Debug, Default, PartialEq, Eq)]

@@ -5,7 +5,7 @@ mod calls;
 pub mod chosen;
 #[cfg(any(feature = "layer", feature = "proxy"))]
 mod keys;
-#[cfg(feature = "layer")]
+#[cfg(any(feature = "layer", feature = "proxy"))]
 mod layer;
 #[cfg(feature = "proxy")]
 mod proxy;

@@ -204,7 +204,13 @@ fn verbose_names_the_choice_in_one_line() {
 #[test]
 fn only_the_documented_variables_change() {
     let script = "diff <(env | sort) <($TOOL run name=B -- env | sort) | grep -o '^> [A-Z_]*'";
-    let changed = ["> OCL_ICD_FILENAMES", "> OCL_ICD_VENDORS", "> OPENCL_TARGET_CHOSEN", "> _"];
+    let changed = [
+        "> OCL_ICD_FILENAMES",
+        "> OCL_ICD_VENDORS",
+        "> OPENCL_LAYERS",
+        "> OPENCL_TARGET_CHOSEN",
+        "> _",
+    ];
     assert_eq!(Sandbox::three_drivers().shell(script).quietly(), changed);
 }
 

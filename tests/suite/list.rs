@@ -73,7 +73,10 @@ fn json_has_every_fact_and_a_target_narrows_it() {
         "id": "id=NVIDIA-H100-80GB-HBM3@v2.0aaf16d15de4ff76.c1cb6459", "claimed": false, "claimed_by": null,
         "available": true, "duplicate_of": null,
     });
-    assert_eq!(listing, json!({"devices": [h100], "problems": [], "waiting": 0}));
+    assert_eq!(
+        listing,
+        json!({"devices": [h100], "problems": [], "waiting": 0, "limited_by": null})
+    );
 }
 
 #[test]
@@ -87,7 +90,7 @@ fn statuses_tell_no_match_from_bad_usage() {
     Sandbox::new().tool(&["list"]).exits(1).complains("pocl-opencl-icd");
     assert_eq!(
         Sandbox::new().tool(&["list", "--json"]).json(),
-        json!({"devices": [], "problems": [], "waiting": 0})
+        json!({"devices": [], "problems": [], "waiting": 0, "limited_by": null})
     );
 }
 

@@ -228,3 +228,31 @@ fn a_context_from_a_type_keeps_the_callers_properties() {
     assert_eq!((alone.lines()[0], alone.lines()[2]), ("kept", "error -64"));
     assert_eq!(sandbox.shell("$TOOL run name=basic -- $TRY").lines(), alone.lines());
 }
+
+#[test]
+fn a_script_that_resets_the_loaders_variables_does_not_undo_the_choice() {
+    let system = everyday_loaders().remove(0);
+    for loader in [system, newest_loader()] {
+        let mut sandbox = Sandbox::three_drivers();
+        let reset = |sandbox: &Sandbox, settings: &str, program: &str| {
+            sandbox.shell(&format!("$TOOL run name=B -- env {settings} {program}"))
+        };
+        sandbox.use_loader(&loader);
+        let everything = "OCL_ICD_VENDORS=vendors/ OCL_ICD_FILENAMES=./host.so";
+        let ran = reset(&sandbox, everything, "sh -c '$SHOW; $SHOW defaults'");
+        assert_eq!(ran.complains("OCL_ICD_VENDORS was changed").lines()[0], "Cards: [B]");
+        ran.prints("its devices: [B]\n").prints("cpu context: error -1");
+        reset(&sandbox, everything, "$TOOL run type=cpu -- $SHOW").exits(1);
+        assert_eq!(reset(&sandbox, "OCL_ICD_FILENAMES=./host.so", "$SHOW").lines(), ["Cards: [B]"]);
+        let ran = reset(&sandbox, "OCL_ICD_VENDORS=./host.so OCL_ICD_FILENAMES=./host.so", "$SHOW");
+        assert_eq!(ran.complains("no longer leads to the chosen driver").lines(), NO_DEVICE);
+        let ran = reset(&sandbox, "-u OPENCL_TARGET_CHOSEN", "$SHOW");
+        assert_eq!(
+            ran.complains("OPENCL_TARGET_CHOSEN hides every device: it is not set").lines(),
+            NO_DEVICE
+        );
+    }
+    let script = "$TOOL run name=basic -- env OCL_ICD_VENDORS=/etc/OpenCL/vendors clinfo -l";
+    let ran = three_pocl_devices().shell(script);
+    assert!(ran.lines().len() == 2 && ran.lines()[1].contains("basic"), "{ran:?}");
+}

@@ -20,7 +20,7 @@ fn jobs_are_served_in_their_order_whatever_their_targets() {
         $TOOL list | grep waiting; $TOOL list --json | grep waiting
         kill $first; until_true '[ "$(cat order 2>/dev/null | wc -l)" = 40 ]'; echo $(cat order)"#;
     let order = Vec::from_iter((1..=40).map(|job| job.to_string())).join(" ");
-    let expected = ["40 jobs are waiting", "  \"waiting\": 40", &order];
+    let expected = ["40 jobs are waiting", "  \"waiting\": 40,", &order];
     assert_eq!(play(&mut with_cards(3), script).lines(), expected);
 }
 

@@ -85,7 +85,7 @@ fn a_failed_env_fails_in_every_shell_and_leaves_it_no_device() {
     }
     let mut sandbox = Sandbox::three_drivers();
     sandbox.tool(&["env", "type=custom"]).exits(1);
-    sandbox.tool(&["env", "--shell", "cmd", "type=cpu"]).exits(2).complains("posix, fish, csh");
+    sandbox.tool(&["env", "--shell", "nu", "type=cpu"]).exits(2).complains("posix, fish, csh");
     let on_a_terminal = format!("{} env type=custom", tool().display());
     let ran = sandbox.run("script", &["-qc", &on_a_terminal, "/dev/null"]);
     assert!(!ran.prints("no device matches").out.contains("export"));
@@ -113,4 +113,29 @@ fn a_layer_that_is_added_after_env_stays() {
         eval "$($TOOL env --undo)"; [ $OPENCL_LAYERS = $LAYER ]"#;
     let expected = ["other layer", "Cards: [A]", "other layer", "Cards: [B]"];
     assert_eq!(sandbox.shell(script).quietly(), expected);
+}
+
+#[test]
+fn cards_that_a_scheduler_gives_after_env_are_the_new_base() {
+    let mut machine = fake::many_gpus(3);
+    let gpus = machine["platforms"][0]["devices"].as_array_mut().unwrap();
+    gpus.iter_mut().for_each(|gpu| gpu["obeys_cuda"] = true.into());
+    let third = "GPU-00000002-0000-0000-0000-000000000001";
+    let script = r#"eval "$($TOOL env type=gpu)"; export CUDA_VISIBLE_DEVICES=$THIRD
+        eval "$($TOOL env type=gpu)"; $PROBE find '' describe 200 | grep -o 'PCI [0-9]*'
+        eval "$($TOOL env --undo)"; echo $CUDA_VISIBLE_DEVICES"#;
+    assert_eq!(
+        Sandbox::playing(&machine).set("THIRD", third).shell(script).quietly(),
+        ["PCI 03", third]
+    );
+}
+
+#[test]
+fn a_steered_list_says_how_to_see_the_rest() {
+    let sandbox = Sandbox::three_drivers();
+    let ran = sandbox.shell(r#"eval "$($TOOL env name=B)"; $TOOL list; $TOOL list --json"#);
+    ran.prints("list is limited")
+        .prints("env --undo")
+        .prints(r#""limited_by": "OPENCL_TARGET_CHOSEN""#);
+    assert!(!sandbox.tool(&["list"]).out.contains("limited"));
 }

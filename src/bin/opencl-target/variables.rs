@@ -1,13 +1,11 @@
 //! The variables that OpenCL loaders read.
 
-use std::env::{split_paths, var_os};
+use std::env::{join_paths, split_paths, var_os};
 use std::ffi::{OsStr, OsString};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::system::PROXY_STEM;
+pub use opencl_target::filter::chosen::{FILENAMES_VARIABLE, VENDORS_VARIABLE, is_proxy};
 
-pub const VENDORS_VARIABLE: &str = "OCL_ICD_VENDORS";
-pub const FILENAMES_VARIABLE: &str = "OCL_ICD_FILENAMES";
 pub const LAYERS_VARIABLE: &str = "OPENCL_LAYERS";
 pub const SORT_VARIABLE: &str = "OCL_ICD_PLATFORM_SORT";
 
@@ -38,10 +36,8 @@ pub fn paths_in(name: &str) -> Vec<PathBuf> {
     split_paths(&list).filter(|path| !path.as_os_str().is_empty()).collect()
 }
 
-pub fn file_name_starts_with(path: &Path, start: &str) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(start.as_bytes()))
-}
-
-pub fn is_proxy(path: &Path) -> bool {
-    file_name_starts_with(path, PROXY_STEM)
+/// A list of `paths` for a variable, or `None` if there are none.
+pub fn list_of(paths: impl IntoIterator<Item = PathBuf>) -> Option<OsString> {
+    let list = join_paths(paths).expect("each came from such a list, or the system checked it");
+    (!list.is_empty()).then_some(list)
 }

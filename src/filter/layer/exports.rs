@@ -10,10 +10,10 @@ use cl_sys::{cl_int, cl_uint};
 
 use super::hooks::TABLES;
 use super::instance::{INSTANCES, Instance, LOADERS};
+use super::rule;
 use crate::filter::view::View;
 use crate::guard::guard;
 use crate::opencl::{Api, Code, Dispatch, reply_info};
-use crate::query::VISIBLE_VARIABLE;
 
 const LAYER_API_VERSION: cl_uint = 0x4240;
 const LAYER_NAME: cl_uint = 0x4241;
@@ -70,13 +70,13 @@ unsafe fn init(
     if next.is_null() || entries_out.is_null() || table_out.is_null() {
         return Code::INVALID_VALUE.0;
     }
-    let choose_table = || match std::env::var_os(VISIBLE_VARIABLE) {
+    let choose_table = || match rule::setting() {
         // The loader sends each call that has no entry straight to the next layer.
         None => &Dispatch::EMPTY,
-        Some(target) => {
+        Some(setting) => {
             // SAFETY: the caller's promise.
             let next = unsafe { Dispatch::copy_of(next, entries as usize) };
-            attach(next, target.into_encoded_bytes())
+            attach(next, setting.into_encoded_bytes())
         }
     };
     let table = guard(choose_table, |bug| hide_everything(&bug));
@@ -89,7 +89,7 @@ unsafe fn init(
 }
 
 /// Gives the table of hooks for a new loader.
-fn attach(next: Dispatch, target: Vec<u8>) -> &'static Dispatch {
+fn attach(next: Dispatch, setting: Vec<u8>) -> &'static Dispatch {
     static ATTACHED: AtomicUsize = AtomicUsize::new(0);
     // SAFETY: the loader gave us this table.
     let Some(api) = (unsafe { Api::from_table(&next) }) else {
@@ -99,11 +99,11 @@ fn attach(next: Dispatch, target: Vec<u8>) -> &'static Dispatch {
     if slot >= LOADERS {
         return hide_everything(&format!("the layer serves at most {LOADERS} loaders"));
     }
-    INSTANCES[slot].get_or_init(|| Box::new(Instance::new(api, next, target)));
+    INSTANCES[slot].get_or_init(|| Box::new(Instance::new(api, next, setting)));
     &TABLES[slot]
 }
 
 fn hide_everything(reason: &str) -> &'static Dispatch {
-    View::nothing(VISIBLE_VARIABLE, reason);
+    View::nothing(rule::VARIABLE, reason);
     &TABLES[LOADERS]
 }

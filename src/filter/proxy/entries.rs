@@ -24,7 +24,7 @@ use crate::process_lock::ProcessLock;
 
 static LOADED: OnceBox<Loaded> = OnceBox::new();
 
-fn view() -> &'static View {
+pub(super) fn view() -> &'static View {
     static VIEW: LazyView = LazyView::new();
     let start = || {
         let (view, loaded) = load()?;

@@ -1,25 +1,20 @@
-//! `opencl-target env`, and the saved values with which it is undone.
+//! `opencl-target env`.
 
 use std::env::var_os;
 use std::ffi::OsString;
 use std::io::{IsTerminal, stdout};
 
 use opencl_target::filter::chosen::Chosen;
-use opencl_target::os::os_string;
-use opencl_target::query::TARGET_VARIABLE;
 
 use super::choose::choose;
-use super::settings::{MANAGED, Setting, saved_name, through_proxy};
+use super::saved::{base, save, saved_name};
+use super::settings::{MANAGED, Setting, through_proxy};
 use super::shell::{Shell, assignment, failing_command};
 use crate::cli::Steering;
 use crate::failure::Failure;
 use crate::output::print;
 use crate::system::{PROXY_STEM, proxy_files};
 use crate::variables::set_variable;
-
-/// A saved value is this and the value, or else [`WAS_UNSET`].
-const WAS_SET: &str = "set:";
-const WAS_UNSET: &str = "unset";
 
 /// With no steering, only undoes an earlier `env`.
 pub fn env(steering: Option<Steering>, shell: Shell) -> Result<(), Failure> {
@@ -61,14 +56,12 @@ struct Current {
 fn undo_in_this_process() -> [Current; MANAGED.len()] {
     MANAGED.map(|name| {
         let (value, saved) = (var_os(name), var_os(saved_name(name)));
-        // We only ever clear this one, so a value is one that the user has set since.
-        let is_users_own = name == TARGET_VARIABLE && value.is_some();
-        if let Some(saved) = saved.as_ref().filter(|_| !is_users_own) {
-            let original = saved.as_encoded_bytes().strip_prefix(WAS_SET.as_bytes());
+        if let Some(saved) = &saved {
+            let base = base(name, value.as_deref(), saved);
             #[allow(unsafe_code)]
             // SAFETY: only probes open drivers.
             unsafe {
-                set_variable(name, original.map(os_string).as_deref())
+                set_variable(name, base.as_deref())
             };
         }
         Current { name, value, is_saved: saved.is_some() }
@@ -85,10 +78,7 @@ fn commands(
         let original = var_os(name);
         let setting = settings.iter().find(|(set, _)| set == name).map(|(_, wanted)| wanted);
         let wanted = setting.unwrap_or(&original);
-        let saved = (*wanted != original).then(|| match &original {
-            Some(value) => [WAS_SET.as_ref(), &**value].into_iter().collect(),
-            None => OsString::from(WAS_UNSET),
-        });
+        let saved = (*wanted != original).then(|| save(original.as_deref(), wanted.as_deref()));
         let set = (setting.is_some() || wanted != value)
             .then(|| assignment(shell, name, wanted.as_deref()));
         let save = (saved.is_some() || *is_saved)

@@ -3,6 +3,7 @@
 mod choose;
 mod env;
 mod run;
+mod saved;
 mod settings;
 mod shell;
 

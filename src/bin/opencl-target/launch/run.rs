@@ -4,7 +4,8 @@ use opencl_target::device::Device;
 use opencl_target::printable::{brief, joined};
 
 use super::choose::choose;
-use super::settings::{MANAGED, saved_name};
+use super::saved::saved_name;
+use super::settings::MANAGED;
 use crate::cli::RunOptions;
 use crate::failure::Failure;
 use crate::output::tell;

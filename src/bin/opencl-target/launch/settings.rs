@@ -1,6 +1,5 @@
 //! The variables that show a program just the chosen devices.
 
-use std::env::join_paths;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
@@ -13,15 +12,19 @@ use super::choose::Launch;
 use crate::cli::DeviceType;
 use crate::failure::Failure;
 use crate::probe::is_limited_by_layer;
-use crate::variables::{FILENAMES_VARIABLE, SORT_VARIABLE, VENDORS_VARIABLE};
+use crate::variables::{
+    FILENAMES_VARIABLE, LAYERS_VARIABLE, SORT_VARIABLE, VENDORS_VARIABLE, is_proxy, list_of,
+    paths_in,
+};
 
 /// ocl-icd's choice for a NULL platform, as a number in a list that we change.
 const DEFAULT_PLATFORM_VARIABLE: &str = "OCL_ICD_DEFAULT_PLATFORM";
 
 /// Every variable that a launch may change.
-pub const MANAGED: [&str; 8] = [
+pub const MANAGED: [&str; 9] = [
     VENDORS_VARIABLE,
     FILENAMES_VARIABLE,
+    LAYERS_VARIABLE,
     CHOSEN_VARIABLE,
     DEFAULT_PLATFORM_VARIABLE,
     SORT_VARIABLE,
@@ -33,17 +36,15 @@ pub const MANAGED: [&str; 8] = [
 /// A variable to set, or with `None` to unset.
 pub type Setting = (&'static str, Option<OsString>);
 
-/// The variable in which `env` saves what `name` was before.
-pub fn saved_name(name: &str) -> String {
-    format!("OPENCL_TARGET_SAVED_{name}")
-}
-
 /// ocl-icd reads the first variable and the other loaders the second. Each then loads only the
 /// proxy, and shows no platform if that is gone.
 pub fn through_proxy(proxies: &[PathBuf], chosen: &Chosen) -> Vec<Setting> {
+    let other_layers = paths_in(LAYERS_VARIABLE).into_iter().filter(|layer| !is_proxy(layer));
     vec![
         (VENDORS_VARIABLE, proxies.first().map(OsString::from)),
-        (FILENAMES_VARIABLE, Some(join_paths(proxies).expect("the system checks each path"))),
+        (FILENAMES_VARIABLE, list_of(proxies.to_vec())),
+        // Old loaders cut this list at its first colon, so ours comes first.
+        (LAYERS_VARIABLE, list_of(proxies.iter().cloned().chain(other_layers))),
         (CHOSEN_VARIABLE, Some(chosen.to_string().into())),
     ]
 }
@@ -108,5 +109,20 @@ impl Launch {
         let uuids: Vec<_> =
             uuids.map(|uuid| Some(format!("GPU-{}", uuid?))).collect::<Option<_>>()?;
         (has_others && !names_a_slice && !uuids.is_empty()).then(|| joined(uuids, ",").into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_setting_is_one_that_env_can_undo_and_each_loader_variable_names_the_proxy() {
+        let settings = through_proxy(&["proxy".into()], &Chosen::default());
+        assert!(settings.iter().all(|(name, _)| MANAGED.contains(name)));
+        for variable in [VENDORS_VARIABLE, FILENAMES_VARIABLE, LAYERS_VARIABLE] {
+            let (_, value) = settings.iter().find(|(name, _)| *name == variable).unwrap();
+            assert!(value.as_ref().unwrap().as_encoded_bytes().starts_with(b"proxy"));
+        }
     }
 }

@@ -9,20 +9,21 @@ use opencl_target::query::{Dialect, Extent, Inventory, Target, VISIBLE_VARIABLE}
 
 use super::probed::Limit;
 use crate::failure::Failure;
-use crate::variables::{
-    LAYERS_VARIABLE, VENDORS_VARIABLE, file_name_starts_with, is_proxy, paths_in,
-};
+use crate::variables::{LAYERS_VARIABLE, VENDORS_VARIABLE, is_proxy, paths_in};
 
 /// What the proxy driver would show, if loaders are pointed at it.
 pub fn outer_choice() -> Result<Option<Chosen>, Failure> {
-    if !paths_in(VENDORS_VARIABLE).iter().any(|path| is_proxy(path)) {
+    let names_proxy = |name| paths_in(name).iter().any(|path| is_proxy(path));
+    // A script may have reset the other variables, and then the proxy acts as a layer.
+    let is_held_by_layer = names_proxy(LAYERS_VARIABLE) && var_os(CHOSEN_VARIABLE).is_some();
+    if !names_proxy(VENDORS_VARIABLE) && !is_held_by_layer {
         return Ok(None);
     }
     let chosen = Chosen::parse(var_os(CHOSEN_VARIABLE).unwrap_or_default().as_encoded_bytes());
     chosen.map(Some).ok_or_else(|| {
         Failure::Trouble(format!(
-            "{VENDORS_VARIABLE} names the proxy driver, but this release did not set \
-             {CHOSEN_VARIABLE}; use `env --undo`, or a new shell"
+            "the loader is pointed at the proxy driver, but {CHOSEN_VARIABLE} is not set, or is \
+             from another release; use `env --undo`, or a new shell"
         ))
     })
 }
@@ -30,7 +31,9 @@ pub fn outer_choice() -> Result<Option<Chosen>, Failure> {
 pub fn is_limited_by_layer() -> bool {
     let name = format!("{DLL_PREFIX}opencl_target.");
     var_os(VISIBLE_VARIABLE).is_some()
-        && paths_in(LAYERS_VARIABLE).iter().any(|layer| file_name_starts_with(layer, &name))
+        && paths_in(LAYERS_VARIABLE).iter().any(|layer| {
+            layer.file_name().is_some_and(|it| it.to_string_lossy().starts_with(&name))
+        })
 }
 
 pub fn limit(whole: &Inventory, outer: Option<&Chosen>) -> Result<Option<Limit>, Failure> {

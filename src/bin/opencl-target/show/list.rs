@@ -5,7 +5,9 @@ use std::ffi::OsStr;
 use anstyle::{AnsiColor, Style};
 use opencl_target::device::{Device, Kind, PLATFORMS, Platform, Problem};
 use opencl_target::printable::brief;
-use opencl_target::query::{Dialect, Extent, Inventory, Target, explain_no_device};
+use opencl_target::query::{
+    Dialect, Extent, Inventory, Target, VISIBLE_VARIABLE, explain_no_device,
+};
 use serde::Serialize;
 
 use super::json::{self, DeviceJson, ProblemJson};
@@ -36,6 +38,7 @@ struct ListJson<'a> {
     devices: Vec<DeviceJson<'a>>,
     problems: Vec<ProblemJson<'a>>,
     waiting: usize,
+    limited_by: Option<&'a str>,
 }
 
 pub fn list(text: Option<&OsStr>, as_json: bool) -> Result<(), Failure> {
@@ -55,11 +58,21 @@ pub fn list(text: Option<&OsStr>, as_json: bool) -> Result<(), Failure> {
         }
     };
 
+    let limited_by = probed.limit.as_ref().map(|limit| limit.variable);
     if as_json {
         let devices = shown.iter().copied().map(DeviceJson::new).collect();
-        json::print(&ListJson { devices, problems: json::problems(&problems), waiting })?;
+        json::print(&ListJson {
+            devices,
+            problems: json::problems(&problems),
+            waiting,
+            limited_by,
+        })?;
     } else {
-        let parts = [device_table(inventory, &shown), footnotes(&shown, waiting, &problems)];
+        let parts = [
+            device_table(inventory, &shown),
+            footnotes(&shown, waiting, &problems),
+            limit_note(limited_by),
+        ];
         let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
         print_styled(&parts.join("\n"))?;
     }
@@ -143,6 +156,20 @@ fn abridged(name: &str) -> String {
     let platforms = PLATFORMS.iter().map(|platform| (platform.name, platform.short_name));
     let shorter = trademarks.into_iter().chain(platforms);
     shorter.fold(name.to_owned(), |name, (long, short)| name.replace(long, short))
+}
+
+fn limit_note(variable: Option<&str>) -> String {
+    match variable {
+        None => String::new(),
+        Some(VISIBLE_VARIABLE) => {
+            format!("This list is limited by {VISIBLE_VARIABLE}. Unset it to see every device.\n")
+        }
+        Some(_) => {
+            "This list is limited by `opencl-target run` or `env`. To see every device, list \
+            outside that run,\nor undo the settings with `opencl-target env --undo`.\n"
+                .into()
+        }
+    }
 }
 
 fn footnotes(rows: &[&Row], waiting: usize, problems: &[Problem]) -> String {

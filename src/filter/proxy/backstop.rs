@@ -1,0 +1,43 @@
+//! The proxy's rule as a layer. A start script may point the loader at other drivers again, and
+//! then only a layer can still hide them.
+
+use std::env::{split_paths, var_os};
+use std::error::Error;
+use std::ffi::OsString;
+
+use super::entries;
+pub use crate::filter::chosen::CHOSEN_VARIABLE as VARIABLE;
+use crate::filter::chosen::{FILENAMES_VARIABLE, VENDORS_VARIABLE, is_proxy};
+use crate::filter::view::{View, VisiblePlatform};
+use crate::guard::tell;
+use crate::opencl::{Api, Dispatch};
+
+/// `None` if there is nothing to hide, since the loader is told of no driver but the proxy.
+pub fn setting() -> Option<OsString> {
+    var_os(VARIABLE).filter(|_| reset_variable().is_some())
+}
+
+fn reset_variable() -> Option<&'static str> {
+    [VENDORS_VARIABLE, FILENAMES_VARIABLE].into_iter().find(|name| {
+        !var_os(name).is_some_and(|list| split_paths(&list).all(|path| is_proxy(&path)))
+    })
+}
+
+/// Handles are the drivers' own, so the loader has the proxy's if it has loaded the same drivers.
+pub fn choose(api: Api, next: &Dispatch, _: &[u8]) -> Result<View, Box<dyn Error>> {
+    let reset = reset_variable().unwrap_or(VENDORS_VARIABLE);
+    let listed = api.platforms().map_err(|code| code.during("clGetPlatformIDs"))?;
+    let chosen = &entries::view().platforms;
+    if !chosen.iter().all(|platform| listed.contains(&platform.id)) {
+        return Err(format!("{reset} was changed, and no longer leads to the chosen driver").into());
+    }
+    if listed.iter().any(|&id| !chosen.iter().any(|platform| platform.id == id)) {
+        tell(format_args!("{reset} was changed, but only the chosen devices are shown"));
+    }
+    let through_loader = |it: &VisiblePlatform| VisiblePlatform {
+        id: it.id,
+        next: *next,
+        devices: it.devices.clone(),
+    };
+    Ok(View { platforms: chosen.iter().map(through_loader).collect() })
+}
