@@ -227,18 +227,6 @@ fn drivers_are_known_though_starting_them_changes_the_environment() {
 }
 
 #[test]
-fn a_driver_that_ocl_icd_is_not_told_of_is_not_started() {
-    let mut sandbox = Sandbox::three_drivers();
-    fs::remove_file(sandbox.path("vendors/host.icd")).unwrap();
-    let listing = sandbox.set("OCL_ICD_FILENAMES", "./host.so").tool(&["list", "--json"]).json();
-    assert_eq!(
-        (listing["devices"].as_array().unwrap().len(), &listing["problems"]),
-        (4, &json!([]))
-    );
-    assert!(!sandbox.take_log().contains("loaded Host"));
-}
-
-#[test]
 fn the_loaders_order_holds_with_and_without_a_broken_driver() {
     let mut sandbox = with_faulty_driver(&["load crash 0"]);
     sandbox.unset("OCL_ICD_PLATFORM_SORT").add_fake("more", &fake::many_gpus(2));

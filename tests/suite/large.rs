@@ -46,7 +46,7 @@ fn every_further_loader_and_driver_shows_one_device() {
 
 #[test]
 #[ignore = "make test-systems runs it"]
-fn a_wheels_own_pocl_is_not_added() {
+fn a_wheels_own_pocl_is_shown_only_if_it_is_chosen() {
     let mut sandbox = Sandbox::real(&["pocl", "oclgrind"]);
     sandbox.set("PYTHONPATH", built("peers/pyopencl-with-pocl"));
     let count = "/usr/bin/python3 -c 'import pyopencl; print(len(pyopencl.get_platforms()))'";
@@ -54,6 +54,9 @@ fn a_wheels_own_pocl_is_not_added() {
     let steered =
         format!("$TOOL run type=emulator -- /usr/bin/python3 '{ROOT}/tests/python/steered.py'");
     assert_eq!(sandbox.shell(&steered).lines()[0], "1 42 Oclgrind Simulator");
+
+    let without_drivers = format!("rm vendors/*; {}", steered.replace("emulator", "cpu"));
+    sandbox.shell(&without_drivers).exits(0).prints("1 42 pthread");
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod cards;
 mod claim_life;
 mod claims;
 mod context;
+mod environments;
 mod examples;
 mod failed_properties;
 mod faults;

@@ -242,38 +242,3 @@ fn the_command_may_be_replaced_during_a_launch() {
         until_true 'grep -q process log'; cp /bin/false new; mv new opencl-target; wait $!";
     assert_eq!(sandbox.shell(script).quietly(), ["NVIDIA CUDA: [NVIDIA GeForce RTX 2080 Ti]"]);
 }
-
-#[test]
-fn an_environments_own_driver_is_used_and_preferred() {
-    let mut sandbox = Sandbox::three_drivers();
-    sandbox.add_fake("own", &of(&[platform("Own", &[device("Newer CPU", "cpu", json!({}))])]));
-    sandbox.set("OPENCL_VENDOR_PATH", sandbox.path("vendors")).unset("OCL_ICD_VENDORS");
-    let script =
-        "mkdir -p env/bin env/etc/OpenCL/vendors; mv vendors/own.icd env/etc/OpenCL/vendors
-        cp $SHOW env/bin/show
-        $TOOL run type=cpu -- $SHOW
-        $TOOL run --all type=cpu -- env/bin/show
-        PATH=$PWD/env/bin:$PATH $TOOL run fake -- show
-        export CONDA_PREFIX=$PWD/env
-        $TOOL run type=cpu -- $SHOW
-        $TOOL run type=gpu -- $SHOW
-        $TOOL run platform=host -- $SHOW
-        OCL_ICD_VENDORS=vendors $TOOL run type=cpu -- $SHOW";
-    let (system, own) = ("Host: [CPU]", "Own: [Newer CPU]");
-    let expected = [system, own, own, own, "Cards: [A]", system, system];
-    assert_eq!(sandbox.shell(script).quietly(), expected);
-
-    let script = "chown 65534 env/etc; $TOOL run type=cpu -- env/bin/show
-        chown 65534 env/bin/show; $TOOL run type=cpu -- env/bin/show";
-    assert_eq!(sandbox.shell_as_root(script).quietly(), [system, own]);
-}
-
-#[test]
-fn the_drivers_of_ocl_icd_filenames_count_where_the_loader_reads_it() {
-    let mut sandbox = Sandbox::three_drivers();
-    sandbox.use_loader(&crate::support::peers::cuda_loader());
-    sandbox.set("OCL_ICD_FILENAMES", "./host.so:./cards.so");
-    let script =
-        "rm vendors/host.icd; $TOOL run position=0:0 -- $SHOW; $TOOL run --all type=gpu -- $SHOW";
-    assert_eq!(sandbox.shell(script).quietly(), ["Host: [CPU]", "Cards: [A] [B] [C]"]);
-}

@@ -2,6 +2,7 @@
 
 mod child;
 mod claims;
+mod environments;
 mod fork;
 mod installed;
 mod keeper;
