@@ -43,7 +43,6 @@ pub struct Loader {
     pub(super) build_program: BuildProgram,
     pub(super) get_build_info: GetBuildInfo,
     pub(super) release_program: unsafe extern "system" fn(cl_program) -> cl_int,
-    _library: Library,
 }
 
 impl Loader {
@@ -52,31 +51,54 @@ impl Loader {
     pub fn get() -> Option<&'static Self> {
         static LOADER: OnceBox<Loader> = OnceBox::new();
         // SAFETY: opening a loader starts no driver.
-        let system = || Self::from(unsafe { Library::new(os::SYSTEM_LOADER) }.ok()?);
-        let find = || os::loader_in_use().and_then(Self::from).or_else(system);
+        let system = || Self::in_library(unsafe { Library::new(os::SYSTEM_LOADER) }.ok()?);
+        let in_use = || Self::in_library(os::loader_in_use()?);
+        let find = || Self::linked().or_else(in_use).or_else(system);
         LOADER.get_or_try_init(|| find().map(Box::new).ok_or(())).ok()
     }
 
-    fn from(library: Library) -> Option<Self> {
-        // SAFETY: OpenCL gives each function the type of its field, and the library stays open.
+    fn linked() -> Option<Self> {
+        #[cfg(target_os = "linux")]
+        return Self::new(os::linked_function);
+        #[cfg(not(target_os = "linux"))]
+        None
+    }
+
+    fn in_library(library: Library) -> Option<Self> {
+        // SAFETY: the library stays open if it is used.
+        let loader = Self::new(|name| unsafe { function(&library, name) })?;
+        std::mem::forget(library);
+        Some(loader)
+    }
+
+    fn new(address_of: impl Fn(&CStr) -> Option<*mut c_void>) -> Option<Self> {
+        /// # Safety
+        /// `F` is the function's type.
+        unsafe fn find<F>(
+            address_of: impl Fn(&CStr) -> Option<*mut c_void>,
+            name: &CStr,
+        ) -> Option<F> {
+            // SAFETY: the caller's promise.
+            address_of(name).map(|address| unsafe { std::mem::transmute_copy(&address) })
+        }
+        // SAFETY: OpenCL gives each function the type of its field.
         unsafe {
             let table = Dispatch {
-                get_platform_ids: function(&library, c"clGetPlatformIDs"),
-                get_platform_info: function(&library, c"clGetPlatformInfo"),
-                get_device_ids: function(&library, c"clGetDeviceIDs"),
-                get_device_info: function(&library, c"clGetDeviceInfo"),
-                get_address: function(&library, c"clGetExtensionFunctionAddress"),
+                get_platform_ids: find(&address_of, c"clGetPlatformIDs"),
+                get_platform_info: find(&address_of, c"clGetPlatformInfo"),
+                get_device_ids: find(&address_of, c"clGetDeviceIDs"),
+                get_device_info: find(&address_of, c"clGetDeviceInfo"),
+                get_address: find(&address_of, c"clGetExtensionFunctionAddress"),
                 ..Dispatch::EMPTY
             };
             Some(Self {
                 api: Api::from_table(&table)?,
-                create_context: function(&library, c"clCreateContext")?,
-                get_context_info: function(&library, c"clGetContextInfo")?,
-                create_program: function(&library, c"clCreateProgramWithSource")?,
-                build_program: function(&library, c"clBuildProgram")?,
-                get_build_info: function(&library, c"clGetProgramBuildInfo")?,
-                release_program: function(&library, c"clReleaseProgram")?,
-                _library: library,
+                create_context: find(&address_of, c"clCreateContext")?,
+                get_context_info: find(&address_of, c"clGetContextInfo")?,
+                create_program: find(&address_of, c"clCreateProgramWithSource")?,
+                build_program: find(&address_of, c"clBuildProgram")?,
+                get_build_info: find(&address_of, c"clGetProgramBuildInfo")?,
+                release_program: find(&address_of, c"clReleaseProgram")?,
             })
         }
     }

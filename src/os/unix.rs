@@ -1,6 +1,5 @@
 //! What Linux and macOS share.
 
-use std::borrow::Cow;
 use std::ffi::{CStr, OsStr, OsString};
 use std::fs::File;
 use std::io::Write;
@@ -31,36 +30,6 @@ pub fn with_variable<T>(name: &CStr, read: impl FnOnce(&[u8]) -> T) -> T {
         let value = libc::getenv(name.as_ptr());
         if value.is_null() { b"" } else { CStr::from_ptr(value).to_bytes() }
     })
-}
-
-/// # Safety
-/// `entry` is NULL or an environment, which does not change while the result is in use.
-pub(super) unsafe fn values_in<'a, const N: usize>(
-    mut entry: *const *const std::ffi::c_char,
-    names: &[&str; N],
-) -> [Cow<'a, [u8]>; N] {
-    let mut values = names.map(|_| Cow::Borrowed(&[][..]));
-    // Nearly every entry is ruled out by its first two bytes, without measuring it.
-    let bit = |byte: u8| 1u64 << (byte % 64);
-    let [firsts, seconds] =
-        [0, 1].map(|at| names.iter().fold(0, |bits, name| bits | bit(name.as_bytes()[at])));
-    // SAFETY: the list ends with NULL, and its entries are C strings. A second byte is read only
-    // after a first that is not NUL.
-    unsafe {
-        while !entry.is_null() && !(*entry).is_null() {
-            let start = (*entry).cast::<u8>();
-            if *start != 0 && firsts & bit(*start) != 0 && seconds & bit(*start.add(1)) != 0 {
-                let text = CStr::from_ptr(*entry).to_bytes();
-                for (name, value) in names.iter().zip(&mut values) {
-                    if text.get(name.len()) == Some(&b'=') && text.starts_with(name.as_bytes()) {
-                        *value = Cow::Borrowed(&text[name.len() + 1..]);
-                    }
-                }
-            }
-            entry = entry.add(1);
-        }
-    }
-    values
 }
 
 /// Standard error without the standard library's lock, which a forked child may find taken.

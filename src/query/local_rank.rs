@@ -1,5 +1,7 @@
 //! The process's rank among those that a launcher started on this node.
 
+use std::ffi::CStr;
+
 use super::error::BadTarget;
 use super::values::whole_number;
 use crate::os;
@@ -7,50 +9,59 @@ use crate::printable::brief;
 
 /// Innermost launcher first: torchrun may run under mpirun, and mpirun under Slurm. Flux sets
 /// its variable itself, while the MPI launcher that started Flux leaves its own behind.
-const VARIABLES: [&str; 9] = [
-    "LOCAL_RANK",
-    "FLUX_TASK_LOCAL_ID",
-    "OMPI_COMM_WORLD_LOCAL_RANK",
-    "MV2_COMM_WORLD_LOCAL_RANK",
-    "MPI_LOCALRANKID",
-    "PALS_LOCAL_RANKID",
-    "JSM_NAMESPACE_LOCAL_RANK",
-    "SLURM_LOCALID",
-    "SLURM_STEP_ID",
+const VARIABLES: [&CStr; 8] = [
+    c"LOCAL_RANK",
+    c"FLUX_TASK_LOCAL_ID",
+    c"OMPI_COMM_WORLD_LOCAL_RANK",
+    c"MV2_COMM_WORLD_LOCAL_RANK",
+    c"MPI_LOCALRANKID",
+    c"PALS_LOCAL_RANKID",
+    c"JSM_NAMESPACE_LOCAL_RANK",
+    SLURM_RANK,
 ];
+const SLURM_RANK: &CStr = c"SLURM_LOCALID";
 /// Slurm numbers a batch script and an interactive shell from here up, and gives both rank 0.
 const FIRST_SPECIAL_STEP: u64 = 0xffff_fff0;
 
 /// `None` outside a launcher.
 pub fn local_rank() -> Result<Option<u64>, BadTarget> {
-    os::with_variables(&VARIABLES, |values| from_values(values.each_ref().map(|value| &**value)))
+    for name in VARIABLES {
+        if let Some(rank) = os::with_variable(name, |value| rank_in(name, value))? {
+            return Ok(Some(rank));
+        }
+    }
+    Ok(None)
 }
 
-fn from_values(values: [&[u8]; VARIABLES.len()]) -> Result<Option<u64>, BadTarget> {
-    let number = |value| str::from_utf8(value).ok().and_then(whole_number::<u64>);
-    let [ranks @ .., slurm_rank, step] = values;
-    let in_a_step = number(step).is_some_and(|step| step < FIRST_SPECIAL_STEP);
-    let ranks = ranks.into_iter().chain(in_a_step.then_some(slurm_rank));
-    let Some((value, variable)) = ranks.zip(VARIABLES).find(|(value, _)| !value.is_empty()) else {
+fn rank_in(name: &'static CStr, value: &[u8]) -> Result<Option<u64>, BadTarget> {
+    if value.is_empty()
+        || (name == SLURM_RANK && !os::with_variable(c"SLURM_STEP_ID", is_real_step))
+    {
         return Ok(None);
-    };
-    number(value).map(Some).ok_or_else(|| BadTarget::LocalRank { variable, value: brief(value) })
+    }
+    number(value).map(Some).ok_or_else(|| BadTarget::LocalRank {
+        variable: name.to_str().expect("the names are ASCII"),
+        value: brief(value),
+    })
+}
+
+fn is_real_step(step: &[u8]) -> bool {
+    number(step).is_some_and(|step| step < FIRST_SPECIAL_STEP)
+}
+
+fn number(value: &[u8]) -> Option<u64> {
+    whole_number(str::from_utf8(value).ok()?)
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
-    fn slurms_rank_counts_only_in_a_real_step() {
-        for (step, rank) in [
-            ("0", Some(3)),
-            ("4294967279", Some(3)),
-            ("4294967290", None),
-            ("-5", None),
-            ("batch", None),
-            ("", None),
-        ] {
-            let values = ["", "", "", "", "", "", "", "3", step].map(str::as_bytes);
-            assert_eq!(super::from_values(values).unwrap(), rank, "step {step}");
+    fn a_batch_script_and_an_interactive_shell_are_no_real_steps() {
+        for step in ["0", "4294967279"] {
+            assert!(super::is_real_step(step.as_bytes()), "{step}");
+        }
+        for step in ["4294967290", "-5", "batch", ""] {
+            assert!(!super::is_real_step(step.as_bytes()), "{step}");
         }
     }
 }

@@ -1,26 +1,14 @@
-//! Linux.
+//! The program and the libraries in this process, and their pages.
 
-use std::borrow::Cow;
-use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
+use std::ffi::{CStr, OsStr, c_int, c_void};
 use std::io;
 use std::ops::Range;
-use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 
-use cl_sys::cl_context_properties;
 use libloading::Library;
 
-use super::gl_binding::Binding;
-use super::unix::{already_loaded, values_in};
-
-pub const SYSTEM_LOADER: &str = "libOpenCL.so.1";
-
-unsafe extern "C" {
-    static mut environ: *const *const c_char;
-    static mut stdout: *mut libc::FILE;
-}
+use crate::os::already_loaded;
 
 /// The loader that the process uses: the one that its own calls would reach, or else one that it
 /// opened for itself, perhaps under a name of its own as Python's wheels do.
@@ -30,10 +18,7 @@ pub fn loader_in_use() -> Option<Library> {
     // SAFETY: the address is only compared.
     let address = unsafe { global.get::<*const c_void>(c"clGetPlatformIDs") }.map(|at| at.addr());
     // A program that opens the loader itself may keep the function in a variable of this name.
-    let defining = objects.iter().find(|object| {
-        let segment = address.as_ref().ok().and_then(|&address| object.loaded_segment(address));
-        segment.is_some_and(|segment| segment.flags & libc::PF_X != 0)
-    });
+    let defining = objects.iter().find(|it| address.as_ref().is_ok_and(|&at| it.has_code_at(at)));
     if let Some(object) = defining {
         // The program may close its loader, so we hold it open too.
         std::mem::forget(already_loaded(&object.path));
@@ -63,6 +48,10 @@ impl Object {
     fn loaded_segment(&self, address: usize) -> Option<&Segment> {
         let mut loaded = self.segments.iter().filter(|segment| segment.kind == libc::PT_LOAD);
         loaded.find(|segment| segment.span.contains(&address))
+    }
+
+    fn has_code_at(&self, address: usize) -> bool {
+        self.loaded_segment(address).is_some_and(|segment| segment.flags & libc::PF_X != 0)
     }
 
     /// The permissions that the dynamic linker gave the page of `address`, if that is ours.
@@ -130,21 +119,6 @@ pub fn caller() -> Option<Caller> {
     callers.find(|&other| other != ours)
 }
 
-/// Keeps the loader that is calling the proxy from opening any other driver. Here the loader's
-/// variables have done that already.
-pub fn hold_loader() -> io::Result<()> {
-    Ok(())
-}
-
-/// Opens a driver in the proxy, as a loader would.
-///
-/// # Safety
-/// The driver's own start-up code runs.
-pub unsafe fn open_driver(library: &OsStr) -> Result<Library, libloading::Error> {
-    // SAFETY: the caller's promise.
-    unsafe { Library::new(library) }
-}
-
 /// The file of the library that holds `address`.
 pub fn file_of(address: *const c_void) -> Option<PathBuf> {
     let holds = |object: &Object| object.loaded_segment(address.addr()).is_some();
@@ -174,51 +148,7 @@ pub unsafe fn replace_entry(entry: *mut *mut c_void, function: *mut c_void) -> i
     protect(own_access)
 }
 
-/// Shows `read` the values of several variables, found in one pass over the environment.
-pub fn with_variables<const N: usize, T>(
-    names: &[&str; N],
-    read: impl FnOnce([Cow<[u8]>; N]) -> T,
-) -> T {
-    // SAFETY: no program may change the environment while it is read.
-    read(unsafe { values_in(environ, names) })
-}
-
-/// Connects to an abstract socket. The standard library would wait while its backlog is full.
-pub fn connect_abstract(name: &[u8]) -> io::Result<UnixStream> {
-    let mut address = libc::sockaddr_un { sun_family: libc::AF_UNIX as _, sun_path: [0; 108] };
-    let path = address.sun_path.get_mut(1..=name.len()).ok_or(io::ErrorKind::InvalidInput)?;
-    path.iter_mut().zip(name).for_each(|(into, &byte)| *into = byte as c_char);
-    let length = std::mem::offset_of!(libc::sockaddr_un, sun_path) + 1 + name.len();
-    let kind = libc::SOCK_STREAM | libc::SOCK_NONBLOCK | libc::SOCK_CLOEXEC;
-    let checked = |result| if result < 0 { Err(io::Error::last_os_error()) } else { Ok(result) };
-    // SAFETY: the new descriptor has no other owner, and the address is as long as we say.
-    unsafe {
-        let socket = UnixStream::from_raw_fd(checked(libc::socket(libc::AF_UNIX, kind, 0))?);
-        checked(libc::connect(socket.as_raw_fd(), (&raw const address).cast(), length as _))?;
-        Ok(socket)
-    }
-}
-
-/// Flushing every stream would wait for a thread that is blocked reading stdin.
-pub fn flush_c_stdout() {
-    // SAFETY: the C library defines `stdout` as a stream.
-    unsafe { libc::fflush(stdout) };
-}
-
-/// Whether this thread's destructors run before the process's `atexit` handlers.
-pub fn thread_ends_before_atexit() -> bool {
-    // SAFETY: neither call has a precondition.
-    unsafe { libc::syscall(libc::SYS_gettid) == libc::getpid().into() }
-}
-
-pub fn current_gl_context() -> Option<[(cl_context_properties, *mut c_void); 2]> {
-    let glx = |library| Binding {
-        library,
-        current_context: c"glXGetCurrentContext",
-        current_display: c"glXGetCurrentDisplay",
-        display_property: 0x200A,
-    };
-    [glx("libGLX.so.0"), glx("libGL.so.1"), Binding::egl("libEGL.so.1")]
-        .iter()
-        .find_map(|binding| binding.current(&already_loaded(binding.library)?))
+/// Whether `address` is that of a function, rather than of a variable.
+pub(super) fn is_code(address: *const c_void) -> bool {
+    loaded_objects().iter().any(|object| object.has_code_at(address.addr()))
 }

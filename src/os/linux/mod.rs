@@ -1,0 +1,78 @@
+//! Linux.
+
+mod linked;
+mod objects;
+
+use std::ffi::{OsStr, c_char, c_void};
+use std::io;
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::unix::net::UnixStream;
+
+use cl_sys::cl_context_properties;
+use libloading::Library;
+pub use linked::linked_function;
+pub use objects::{Caller, caller, file_of, loader_in_use, replace_entry};
+
+use super::gl_binding::Binding;
+use super::unix::already_loaded;
+
+pub const SYSTEM_LOADER: &str = "libOpenCL.so.1";
+
+unsafe extern "C" {
+    static mut stdout: *mut libc::FILE;
+}
+
+/// Keeps the loader that is calling the proxy from opening any other driver. Here the loader's
+/// variables have done that already.
+pub fn hold_loader() -> io::Result<()> {
+    Ok(())
+}
+
+/// Opens a driver in the proxy, as a loader would.
+///
+/// # Safety
+/// The driver's own start-up code runs.
+pub unsafe fn open_driver(library: &OsStr) -> Result<Library, libloading::Error> {
+    // SAFETY: the caller's promise.
+    unsafe { Library::new(library) }
+}
+
+/// Connects to an abstract socket. The standard library would wait while its backlog is full.
+pub fn connect_abstract(name: &[u8]) -> io::Result<UnixStream> {
+    let mut address = libc::sockaddr_un { sun_family: libc::AF_UNIX as _, sun_path: [0; 108] };
+    let path = address.sun_path.get_mut(1..=name.len()).ok_or(io::ErrorKind::InvalidInput)?;
+    path.iter_mut().zip(name).for_each(|(into, &byte)| *into = byte as c_char);
+    let length = std::mem::offset_of!(libc::sockaddr_un, sun_path) + 1 + name.len();
+    let kind = libc::SOCK_STREAM | libc::SOCK_NONBLOCK | libc::SOCK_CLOEXEC;
+    let checked = |result| if result < 0 { Err(io::Error::last_os_error()) } else { Ok(result) };
+    // SAFETY: the new descriptor has no other owner, and the address is as long as we say.
+    unsafe {
+        let socket = UnixStream::from_raw_fd(checked(libc::socket(libc::AF_UNIX, kind, 0))?);
+        checked(libc::connect(socket.as_raw_fd(), (&raw const address).cast(), length as _))?;
+        Ok(socket)
+    }
+}
+
+/// Flushing every stream would wait for a thread that is blocked reading stdin.
+pub fn flush_c_stdout() {
+    // SAFETY: the C library defines `stdout` as a stream.
+    unsafe { libc::fflush(stdout) };
+}
+
+/// Whether this thread's destructors run before the process's `atexit` handlers.
+pub fn thread_ends_before_atexit() -> bool {
+    // SAFETY: neither call has a precondition.
+    unsafe { libc::syscall(libc::SYS_gettid) == libc::getpid().into() }
+}
+
+pub fn current_gl_context() -> Option<[(cl_context_properties, *mut c_void); 2]> {
+    let glx = |library| Binding {
+        library,
+        current_context: c"glXGetCurrentContext",
+        current_display: c"glXGetCurrentDisplay",
+        display_property: 0x200A,
+    };
+    [glx("libGLX.so.0"), glx("libGL.so.1"), Binding::egl("libEGL.so.1")]
+        .iter()
+        .find_map(|binding| binding.current(&already_loaded(binding.library)?))
+}
