@@ -31,7 +31,12 @@ pub fn gl_context(matches: &[DeviceHandle]) -> Result<(Context, DeviceHandle), F
     const NO_SHARING: &str = "no matching device shares with OpenGL";
     Err(if let Some(&(code, _)) = refusals.first() {
         let refusals = joined(refusals.iter().map(|(_, refusal)| refusal), "; ");
-        Failure::new(code, format!("{NO_SHARING}: {refusals}"))
+        let advice = if gl.is_egl() && code == Code::INVALID_OPERATION {
+            "; the driver refuses to share with an EGL context, so try GLX or WGL"
+        } else {
+            ""
+        };
+        Failure::new(code, format!("{NO_SHARING}: {refusals}{advice}"))
     } else if let Some(device) = driving.into_iter().find_map(facts) {
         let reason = format!("OpenGL runs on {}, which the target excludes", device.mention());
         Failure::new(Code::DEVICE_NOT_FOUND, reason)

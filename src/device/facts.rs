@@ -193,8 +193,9 @@ impl Device {
         self.has_khronos_gl_sharing() || self.has_extension("cl_apple_gl_sharing")
     }
 
+    /// NVIDIA's data-centre cards list only the second extension, which depends on the first.
     pub fn has_khronos_gl_sharing(&self) -> bool {
-        self.has_extension("cl_khr_gl_sharing")
+        self.has_extension("cl_khr_gl_sharing") || self.has_extension("cl_khr_gl_event")
     }
 
     /// The name that people know: AMD's drivers give only a chip's code as the device name.

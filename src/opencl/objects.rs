@@ -39,6 +39,11 @@ impl GlContext {
         os::current_gl_context().map(Self)
     }
 
+    pub fn is_egl(&self) -> bool {
+        const EGL_DISPLAY: cl_context_properties = 0x2009;
+        self.0.iter().any(|&(name, _)| name == EGL_DISPLAY)
+    }
+
     pub fn properties(&self, platform: PlatformId) -> ContextProperties {
         ContextProperties::with(platform, self.0)
     }

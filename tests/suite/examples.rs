@@ -55,10 +55,7 @@ fn a_1_2_call_is_guarded_on_an_old_device() {
 
 #[test]
 fn gl_sharing_falls_back_to_a_plain_context() {
-    let source = "c_examples/gl_sharing.c";
-    Sandbox::playing(&crate::gl::laptop())
-        .run_c(source, &[])
-        .exits(0)
-        .prints("sharing buffers on AMD");
-    Sandbox::real(&["pocl"]).run_c(source, &[]).exits(0).prints("copying buffers");
+    let example = crate::support::toolchain::program("c_examples/gl_sharing.c");
+    let ran = Sandbox::real(&["pocl"]).run("xvfb-run", &["-a", example.to_str().unwrap()]);
+    ran.exits(0).prints("OpenGL read 256 squares, copied from pthread");
 }

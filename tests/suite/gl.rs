@@ -129,3 +129,15 @@ fn no_failed_call_gives_an_unshared_context() {
         }
     }
 }
+
+#[test]
+fn a_device_that_lists_only_gl_events_shares_and_a_refusal_of_egl_is_named() {
+    let mut gpu =
+        device("H100", "gpu", json!({"extensions": "cl_khr_gl_event", "drives_gl": true}));
+    let sandbox = Sandbox::playing(&of(&[platform("One", std::slice::from_ref(&gpu))]));
+    assert_eq!(with_egl(&sandbox, &["gl-context has=gl"]).lines()[1], "0:0");
+    gpu["faults"] = json!(["clCreateContext fail -59"]);
+    sandbox.add_fake("fake", &of(&[platform("One", &[gpu])]));
+    let ran = with_egl(&sandbox, &["gl-context has=gl", "error"]);
+    ran.prints("CL_INVALID_OPERATION none").prints("refuses to share with an EGL context");
+}
