@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 
 use cl_sys::{cl_device_id, cl_platform_id};
 
-use super::last::{self, Answer};
+use super::last::{self, KeptSearch};
 use crate::context::Failure;
 use crate::guard::guard;
 use crate::opencl::{Code, put};
@@ -28,7 +28,7 @@ pub unsafe fn select<T>(
     extent: Extent,
     read: impl FnOnce(&[DeviceHandle]) -> T,
 ) -> Result<T, Code> {
-    let read = |answer: &Answer| answer.devices().map(read);
+    let read = |answer: &KeptSearch| answer.devices().map(read);
     let search = |target: &[u8]| last::select(target, (Dialect::Usual, extent), read);
     // SAFETY: the caller's promise.
     match unsafe { c_string(target) } {

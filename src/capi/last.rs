@@ -1,5 +1,4 @@
-//! Each thread's recent answers. The latest explains a failure, and all of them answer a repeated
-//! target without taking a lock.
+//! Each thread's last answer. It explains a failure, and answers a repeated target without a lock.
 
 use std::cell::{Cell, OnceCell};
 use std::ffi::{CStr, CString, c_char};
@@ -9,29 +8,25 @@ use crate::context::Failure;
 use crate::opencl::Code;
 use crate::os;
 use crate::query::{Dialect, Extent, LONGEST_QUERY, Selection};
-use crate::select::{DeviceHandle, Error, Outcome, search};
+use crate::select::{DeviceHandle, Error, Search, search};
 
-const MOST_ANSWERS: usize = 64;
-
-pub struct Answer {
+pub struct KeptSearch {
     target: Box<[u8]>,
     asked: (Dialect, Extent),
-    outcome: Outcome,
+    search: Search,
     message: OnceCell<CString>,
 }
 
 #[derive(Default)]
-struct Recent {
-    /// The latest comes last. They are boxed so that reordering them is cheap.
-    #[expect(clippy::vec_box)]
-    answers: Vec<Box<Answer>>,
-    /// The last error, unless it is the latest answer's.
+struct ThreadState {
+    answer: Option<KeptSearch>,
+    /// The last error, unless it is the answer's.
     reason: Option<CString>,
 }
 
 thread_local! {
     // It has no destructor of its own, so it still works in `atexit` handlers.
-    static RECENT: Cell<ManuallyDrop<Option<Box<Recent>>>> =
+    static STATE: Cell<ManuallyDrop<Option<Box<ThreadState>>>> =
         const { Cell::new(ManuallyDrop::new(None)) };
     static AT_THREAD_EXIT: Release = const { Release };
 }
@@ -46,28 +41,28 @@ impl Drop for Release {
     }
 }
 
-fn swap(recent: Option<Box<Recent>>) -> Option<Box<Recent>> {
-    ManuallyDrop::into_inner(RECENT.replace(ManuallyDrop::new(recent)))
+fn swap(state: Option<Box<ThreadState>>) -> Option<Box<ThreadState>> {
+    ManuallyDrop::into_inner(STATE.replace(ManuallyDrop::new(state)))
 }
 
-fn with_recent<T>(work: impl FnOnce(&mut Recent) -> T) -> T {
-    let mut recent = swap(None).unwrap_or_else(|| {
+fn with_state<T>(work: impl FnOnce(&mut ThreadState) -> T) -> T {
+    let mut state = swap(None).unwrap_or_else(|| {
         // This fails only in a thread that is already ending.
         let _ = AT_THREAD_EXIT.try_with(|_| ());
         Box::default()
     });
-    let result = work(&mut recent);
-    swap(Some(recent));
+    let result = work(&mut state);
+    swap(Some(state));
     result
 }
 
-impl Answer {
+impl KeptSearch {
     fn new(target: &[u8], asked: (Dialect, Extent)) -> Self {
-        let mut outcome = search(target, asked.0, asked.1);
+        let mut search = search(target, asked.0, asked.1);
         // A plain target may be huge, and is not worth a copy.
-        outcome.inputs.take_if(|_| target.len() > LONGEST_QUERY);
-        let target = if outcome.inputs.is_some() { target.into() } else { Box::default() };
-        Self { target, asked, outcome, message: OnceCell::new() }
+        search.inputs.take_if(|_| target.len() > LONGEST_QUERY);
+        let target = if search.inputs.is_some() { target.into() } else { Box::default() };
+        Self { target, asked, search, message: OnceCell::new() }
     }
 
     /// Whether searching for `target` now would give this answer again.
@@ -76,11 +71,11 @@ impl Answer {
         self.target.len() == target.len()
             && self.asked == asked
             && (target.is_empty() || *self.target == *target)
-            && self.outcome.inputs.as_ref().is_some_and(|inputs| inputs.are_current())
+            && self.search.inputs.as_ref().is_some_and(|inputs| inputs.are_current())
     }
 
     pub fn result(&self) -> Result<&Selection<DeviceHandle>, &Error> {
-        self.outcome.result.as_ref()
+        self.search.result.as_ref()
     }
 
     pub fn devices(&self) -> Result<&[DeviceHandle], Code> {
@@ -100,38 +95,36 @@ impl Answer {
 }
 
 /// Searches for `target`, shows the answer to `read`, and keeps it as the last outcome.
-pub fn select<T>(target: &[u8], asked: (Dialect, Extent), read: impl FnOnce(&Answer) -> T) -> T {
-    with_recent(|Recent { answers, reason }| {
-        match answers.iter().rposition(|answer| answer.answers(target, asked)) {
-            Some(index) if index + 1 == answers.len() => {}
-            Some(index) => answers[index..].rotate_left(1),
-            None => {
-                // Nothing is dropped before the search ends: `target` may point into a message.
-                let answer = Box::new(Answer::new(target, asked));
-                answers.retain(|answer| answer.outcome.inputs.is_some());
-                answers.drain(..answers.len().saturating_sub(MOST_ANSWERS - 1));
-                answers.push(answer);
-            }
-        }
+pub fn select<T>(
+    target: &[u8],
+    asked: (Dialect, Extent),
+    read: impl FnOnce(&KeptSearch) -> T,
+) -> T {
+    with_state(|ThreadState { answer, reason }| {
+        let answer = match answer {
+            Some(answer) if answer.answers(target, asked) => answer,
+            // Nothing is dropped before the search ends, since `target` may point into a message.
+            _ => answer.insert(KeptSearch::new(target, asked)),
+        };
         *reason = None;
-        read(&answers[answers.len() - 1])
+        read(answer)
     })
 }
 
 pub fn succeed() {
-    with_recent(|recent| recent.reason = Some(CString::default()));
+    with_state(|state| state.reason = Some(CString::default()));
 }
 
 pub fn fail(Failure { code, mut reason }: Failure) -> Code {
     reason.retain(|&byte| byte != 0);
-    with_recent(|recent| recent.reason = CString::new(reason).ok());
+    with_state(|state| state.reason = CString::new(reason).ok());
     code
 }
 
 /// Valid until this thread's next outcome.
 pub fn message() -> *const c_char {
-    with_recent(|Recent { answers, reason }| {
-        let latest = || answers.last().map(|answer| answer.message());
+    with_state(|ThreadState { answer, reason }| {
+        let latest = || answer.as_ref().map(KeptSearch::message);
         reason.as_deref().or_else(latest).unwrap_or(c"").as_ptr()
     })
 }

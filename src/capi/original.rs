@@ -6,7 +6,7 @@ use std::io::{IsTerminal, Write, stderr, stdout};
 use cl_sys::{cl_device_id, cl_platform_id};
 
 use super::convert::{c_string, put_handles};
-use super::last::{self, Answer};
+use super::last::{self, KeptSearch};
 use crate::guard::{guard, signed, tell};
 use crate::os;
 use crate::process_lock::ProcessLock;
@@ -68,7 +68,7 @@ fn select(target: &[u8], is_from_variable: bool) -> Option<DeviceHandle> {
 }
 
 /// Warns of each trouble once, since programs select in loops.
-fn warn(answer: &Answer) {
+fn warn(answer: &KeptSearch) {
     const MOST_REMEMBERED: usize = 16;
     static WARNED: ProcessLock<Vec<String>> = ProcessLock::new(Vec::new());
     let trouble = answer.message().to_string_lossy().into_owned();

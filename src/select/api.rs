@@ -32,13 +32,14 @@ pub fn select_all(target: impl AsRef<[u8]>) -> Result<Selection<DeviceHandle>, E
     search(target.as_ref(), Dialect::Usual, Extent::All).result
 }
 
-pub struct Outcome {
+/// What a search for a target gave.
+pub struct Search {
     pub result: Result<Selection<DeviceHandle>, Error>,
     /// The same search gives the same result while these are current. `None` if it may not.
     pub inputs: Option<Inputs>,
 }
 
-pub fn search(text: &[u8], dialect: Dialect, extent: Extent) -> Outcome {
+pub fn search(text: &[u8], dialect: Dialect, extent: Extent) -> Search {
     let text = if text.is_empty() && dialect != Dialect::Original { BEST.as_bytes() } else { text };
     let mut inputs = None;
     let mut search = || {
@@ -54,5 +55,5 @@ pub fn search(text: &[u8], dialect: Dialect, extent: Extent) -> Outcome {
         }
         Ok(selection.map(|(platform, device)| Some(DeviceHandle { platform, device })))
     };
-    Outcome { result: search(), inputs }
+    Search { result: search(), inputs }
 }

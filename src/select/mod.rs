@@ -7,7 +7,7 @@ mod handle;
 mod machine;
 mod process;
 
-pub use api::{Outcome, search, select, select_all};
+pub use api::{Search, search, select, select_all};
 pub use error::{Error, NoMatch};
 pub use handle::{DeviceHandle, Facts};
 pub use machine::Machine;
