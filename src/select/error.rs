@@ -9,7 +9,7 @@ use crate::query::{
 };
 
 /// Why nothing was selected. Its text is meant for your user, and may have several lines.
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The target is malformed, or cannot be used here.
@@ -32,6 +32,13 @@ pub enum Error {
         /// The status that the loader gave.
         code: i32,
     },
+}
+
+/// The same as its text, since that is what `main` prints when it returns an error.
+impl fmt::Debug for Error {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, out)
+    }
 }
 
 impl Error {
@@ -95,4 +102,13 @@ impl fmt::Display for NoMatch {
 fn explain(text: &[u8], target: &Target) -> Result<String, Error> {
     let inventory = inventory().map_err(Error::of_loader)?;
     Ok(explain_no_match(text, target, &inventory, &target.select(&inventory, Extent::First)?))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_error_that_main_returns_reads_as_its_text() {
+        let error = crate::select("tpye=gpu").unwrap_err();
+        assert!(format!("{error:?}").starts_with("bad target at column 1: unknown key \"tpye\""));
+    }
 }
