@@ -91,7 +91,7 @@ pub struct KnownDriver {
     /// `None` if it has had several.
     pub(super) platform_name: Option<&'static str>,
     /// Its devices' version, with each digit as 0.
-    pub version_shape: &'static [u8],
+    pub(super) version_shape: &'static [u8],
     /// The error with which it says that there is no card for it, if that is an unusual one.
     pub idle_code: Option<Code>,
     /// It starts much faster while another process has it open, and does not lock its cards.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::facts::{Device, Driver, Fact, Platform};
 use super::kind::Kind;
-use super::names::{DRIVERS, KnownDriver};
+use super::names::{DRIVERS, Family, KnownDriver};
 use super::text::Text;
 
 impl KnownDriver {
@@ -13,6 +13,12 @@ impl KnownDriver {
         let name = Path::new(&driver.library).file_name()?.as_encoded_bytes();
         let is_named = |start: &&str| name.starts_with(start.as_bytes());
         DRIVERS.iter().find(|known| known.library_starts.iter().any(is_named))
+    }
+
+    /// Whether its devices' version may hold `text`.
+    pub fn may_have_version(&self, text: &[u8]) -> bool {
+        let shape = text.iter().map(|&byte| if byte.is_ascii_digit() { b'0' } else { byte });
+        memchr::memmem::find(self.version_shape, &Vec::from_iter(shape)).is_some()
     }
 
     /// One of each kind that it offers.
@@ -29,6 +35,24 @@ impl KnownDriver {
 }
 
 impl Device {
+    /// One of each kind that a driver of this platform's family offers.
+    pub fn unseen_of_each_kind(platform: &Arc<Platform>) -> Vec<Self> {
+        let any = Self::unseen(platform.clone());
+        let kinds: &[_] = match platform.family {
+            Family::Pocl | Family::Other => return vec![any],
+            Family::Cuda | Family::Clover | Family::AmdApp => {
+                &[Kind::DiscreteGpu, Kind::IntegratedGpu]
+            }
+            Family::Rusticl | Family::Clvk | Family::OpenClOn12 => {
+                &[Kind::DiscreteGpu, Kind::IntegratedGpu, Kind::Emulator]
+            }
+        };
+        kinds
+            .iter()
+            .map(|&kind| Self { kind, unread: any.unread - Fact::TYPE, ..any.clone() })
+            .collect()
+    }
+
     /// Any device at all on `platform`.
     pub fn unseen(platform: Arc<Platform>) -> Self {
         let mut unread = Fact::all();

@@ -1,5 +1,6 @@
 //! Says why a target chose what it did, or nothing.
 
+use super::causes::possible_causes;
 use super::error::LONGEST_QUERY;
 use super::hints::with_equals_sign;
 use super::inventory::Inventory;
@@ -160,8 +161,8 @@ pub fn explain_no_match(
     if devices.len() > MOST_DEVICES {
         lines.push(format!("  and {} more", devices.len() - MOST_DEVICES));
     }
-    let quiet = inventory.problems().iter().filter(|problem| !problem.is_failure());
-    lines.extend(quiet.take(MOST_DEVICES).map(|problem| format!("  {problem}")));
+    let causes = possible_causes(target, inventory, target.alternatives());
+    lines.extend(causes.take(MOST_DEVICES).map(|problem| format!("  {problem}")));
 
     if devices.is_empty() {
         lines.push(explain_no_device(inventory).into());

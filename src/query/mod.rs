@@ -1,6 +1,7 @@
 //! Targets: parsing, matching, ranking and explaining. Nothing here calls OpenCL.
 
 mod cards;
+mod causes;
 mod error;
 mod explain;
 mod hints;
@@ -19,6 +20,7 @@ mod target;
 mod terms;
 mod values;
 
+pub use causes::possible_causes;
 pub use error::{BadTarget, LONGEST_QUERY};
 pub use explain::{explain_no_device, explain_no_match, reasons};
 pub use inventory::Inventory;

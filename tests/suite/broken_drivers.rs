@@ -187,7 +187,7 @@ fn a_driver_without_a_platform_is_no_failure() {
         sandbox.add_fake(name, &machine);
         let note = format!("{name}.icd: the driver offers no platform");
         sandbox.tool(&["list"]).exits(0).prints(&note);
-        sandbox.tool(&["which", "type=custom"]).exits(1).complains(&note);
+        sandbox.tool(&["which", "name=Absent"]).exits(1).complains(&note);
         assert_eq!(sandbox.shell("$TOOL run type=gpu -- $SHOW").quietly(), ["Cards: [A]"]);
     }
 }

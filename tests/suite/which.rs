@@ -59,3 +59,23 @@ fn a_hint_fits_even_where_nothing_would_match_it() {
     let ran = sandbox.tool(&["which", "type=gpu; Oclgrind"]);
     assert!(!ran.exits(1).complains("fails the requirement").err.contains("Try"), "{ran:?}");
 }
+
+#[test]
+fn an_empty_platform_is_named_only_where_it_may_explain_the_miss() {
+    let sandbox = Sandbox::named("pocl-0-14-threadripper");
+    for (target, is_named) in [
+        ("type=gpu", true),
+        ("type=gpu | type=cpu", true),
+        ("name=Radeon", true),
+        ("Mesa", true),
+        ("type=accelerator", false),
+        ("type=accelerator | type=cpu", false),
+        ("type=cpu, units>99", false),
+        ("platform=pocl, has=gl", false),
+        ("CUDA", false),
+    ] {
+        let said = sandbox.tool(&["which", target]).err;
+        assert_eq!(said.contains("(Clover) has no devices"), is_named, "{target}: {said}");
+    }
+    assert!(!sandbox.probe(&["find type=cpu,units>99", "error"]).out.contains("Clover"));
+}

@@ -3,8 +3,8 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
-use opencl_target::device::{Problem, Severity};
-use opencl_target::query::{Inventory, Selection};
+use opencl_target::device::Severity;
+use opencl_target::query::{Inventory, Selection, Target, possible_causes};
 
 use crate::failure::Failure;
 
@@ -38,14 +38,13 @@ pub fn tell(message: impl Display) {
 
 /// Failures are always told. A driver that is idle or left over is told only if the target fell
 /// back to a later alternative, for which it is the likeliest cause.
-pub fn warn_of_problems(inventory: &Inventory, selection: &Selection<usize>) {
+pub fn warn_of_problems(target: &Target, inventory: &Inventory, selection: &Selection<usize>) {
     for failure in &selection.failures {
         tell(format_args!("warning: {failure}"));
     }
-    let may_be_the_cause =
-        |it: &&Problem| matches!(it.severity, Severity::Idle | Severity::Leftover);
     if selection.alternative > 0 && !selection.devices.is_empty() {
-        for problem in inventory.problems().iter().filter(may_be_the_cause) {
+        let causes = possible_causes(target, inventory, selection.alternative);
+        for problem in causes.filter(|problem| problem.severity != Severity::Note) {
             tell(format_args!("took a later alternative; note that {problem}"));
         }
     }

@@ -45,7 +45,7 @@ pub fn choose(steering: &Steering, program: Option<&OsStr>) -> Result<Launch, Fa
     prober.check_can_steer()?;
     let extent = if steering.all { Extent::All } else { Extent::Counted };
     let (probed, selection) = prober.select(&target, extent)?;
-    warn_of_problems(probed.inventory(), &selection);
+    warn_of_problems(&target, probed.inventory(), &selection);
     if selection.devices.is_empty() {
         return Err(probed.no_match(text, &target, &selection));
     }

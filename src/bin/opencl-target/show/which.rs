@@ -61,7 +61,7 @@ pub fn which(text: Option<OsString>, as_json: bool) -> Result<(), Failure> {
             problems: json::problems(&problems),
         })?;
     } else {
-        warn_of_problems(inventory, &selection);
+        warn_of_problems(&target, inventory, &selection);
         let devices = inventory.devices();
         let headline = |&index: &usize| {
             let device = &devices[index];
