@@ -7,7 +7,7 @@ use cl_sys::{cl_context, cl_device_id, cl_int, cl_program};
 
 use super::convert::{c_string, put_handles, reporting, select};
 use super::last;
-use crate::context::{self, Failure};
+use crate::context::{self, StatusError};
 use crate::opencl::{Code, Context, Program, put};
 use crate::query::Extent;
 use crate::select::DeviceHandle;
@@ -80,7 +80,7 @@ pub unsafe extern "C" fn opencl_target_build(
 ) -> cl_program {
     let result = reporting(|| {
         let missing =
-            |name| last::fail(Failure::new(Code::INVALID_VALUE, format!("{name} is NULL")));
+            |name| last::fail(StatusError::new(Code::INVALID_VALUE, format!("{name} is NULL")));
         // SAFETY: the context is NULL or live, and each string is NULL or a C string.
         let (context, source, options) =
             unsafe { (Context::new(context), c_string(source), c_string(options)) };

@@ -6,7 +6,7 @@ use std::ptr::null_mut;
 use cl_sys::{cl_device_id, cl_platform_id};
 
 use super::last::{self, KeptSearch};
-use crate::context::Failure;
+use crate::context::StatusError;
 use crate::guard::guard;
 use crate::opencl::{Code, put};
 use crate::query::{Dialect, Extent, Target};
@@ -69,5 +69,5 @@ pub unsafe fn put_text(text: &str, buffer: *mut c_char, size: usize) -> usize {
 
 /// Runs the body of a function that reports by code and last error.
 pub fn reporting<T>(body: impl FnOnce() -> Result<T, Code>) -> Result<T, Code> {
-    guard(body, |bug| Err(last::fail(Failure::new(Code::OUT_OF_HOST_MEMORY, bug))))
+    guard(body, |bug| Err(last::fail(StatusError::new(Code::OUT_OF_HOST_MEMORY, bug))))
 }

@@ -7,7 +7,7 @@ use cl_sys::{cl_device_id, cl_int, cl_platform_id, cl_uint};
 
 use super::convert::{put_handles, reporting, select};
 use super::last;
-use crate::context::Failure;
+use crate::context::StatusError;
 use crate::guard::guard;
 use crate::opencl::{Code, put, reply};
 use crate::query::Extent;
@@ -52,7 +52,7 @@ pub unsafe extern "C" fn opencl_target_find_all(
     let result = reporting(|| {
         if num_entries == 0 && !devices.is_null() {
             let reason = "num_entries is 0, but devices is not NULL";
-            return Err(last::fail(Failure::new(Code::INVALID_VALUE, reason)));
+            return Err(last::fail(StatusError::new(Code::INVALID_VALUE, reason)));
         }
         // SAFETY: the target is NULL or a C string; `devices` is NULL or holds `num_entries`; the
         // count is NULL or writable.

@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell};
 use std::ffi::{CStr, CString, c_char};
 use std::mem::ManuallyDrop;
 
-use crate::context::Failure;
+use crate::context::StatusError;
 use crate::opencl::Code;
 use crate::os;
 use crate::query::{Dialect, Extent, LONGEST_QUERY, Selection};
@@ -115,7 +115,7 @@ pub fn succeed() {
     with_state(|state| state.reason = Some(CString::default()));
 }
 
-pub fn fail(Failure { code, mut reason }: Failure) -> Code {
+pub fn fail(StatusError { code, mut reason }: StatusError) -> Code {
     reason.retain(|&byte| byte != 0);
     with_state(|state| state.reason = CString::new(reason).ok());
     code

@@ -2,16 +2,20 @@
 
 use std::ffi::CStr;
 
-use super::create::{Failure, name_of};
+use super::create::{StatusError, name_of};
 use crate::opencl::{Context, Program};
 
-pub fn build(context: Context, source: &CStr, options: Option<&CStr>) -> Result<Program, Failure> {
+pub fn build(
+    context: Context,
+    source: &CStr,
+    options: Option<&CStr>,
+) -> Result<Program, StatusError> {
     let program = Program::create(context, source)?;
     let Err(error) = program.build(options) else {
         return Ok(program);
     };
 
-    let mut failure = Failure::from(error);
+    let mut failure = StatusError::from(error);
     let devices = context.devices().unwrap_or_else(|error| {
         failure.reason.extend(format!("\nno build log: {error}").bytes());
         Vec::new()

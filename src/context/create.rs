@@ -4,28 +4,29 @@ use crate::opencl::{CallError, Code, Context, ContextProperties, DeviceId, Loade
 use crate::printable::brief;
 use crate::select::DeviceHandle;
 
-/// The code for the caller, and the reason for its user.
-pub struct Failure {
+/// The status for a C caller, and the reason for its user.
+pub struct StatusError {
     pub code: Code,
     /// Bytes, since a compiler's log is passed on as it came.
     pub reason: Vec<u8>,
 }
 
-impl Failure {
+impl StatusError {
     pub fn new(code: Code, reason: impl Into<Vec<u8>>) -> Self {
         Self { code, reason: reason.into() }
     }
 }
 
-impl From<CallError> for Failure {
+impl From<CallError> for StatusError {
     fn from(error: CallError) -> Self {
         Self::new(error.code, error.to_string())
     }
 }
 
-pub fn context(handle: DeviceHandle) -> Result<Context, Failure> {
-    Context::create(&ContextProperties::new(handle.platform), handle.device)
-        .map_err(|error| Failure::new(error.code, format!("{}: {error}", name_of(handle.device))))
+pub fn context(handle: DeviceHandle) -> Result<Context, StatusError> {
+    Context::create(&ContextProperties::new(handle.platform), handle.device).map_err(|error| {
+        StatusError::new(error.code, format!("{}: {error}", name_of(handle.device)))
+    })
 }
 
 pub(super) fn name_of(device: DeviceId) -> String {

@@ -1,14 +1,14 @@
 //! Chooses the device that shares with the current OpenGL context.
 
-use super::create::Failure;
+use super::create::StatusError;
 use crate::opencl::{Code, Context, DeviceId, GlContext, gl_driving_device};
 use crate::printable::joined;
 use crate::query::Inventory;
 use crate::select::{DeviceHandle, inventory};
 
-pub fn gl_context(matches: &[DeviceHandle]) -> Result<(Context, DeviceHandle), Failure> {
+pub fn gl_context(matches: &[DeviceHandle]) -> Result<(Context, DeviceHandle), StatusError> {
     let gl = GlContext::current().ok_or_else(|| {
-        Failure::new(Code::INVALID_GL_SHAREGROUP, "no OpenGL context is current on this thread")
+        StatusError::new(Code::INVALID_GL_SHAREGROUP, "no OpenGL context is current on this thread")
     })?;
     let inventory = inventory()?;
     let facts = |id| inventory.devices().iter().find(|device| device.handle == Some(id));
@@ -36,12 +36,12 @@ pub fn gl_context(matches: &[DeviceHandle]) -> Result<(Context, DeviceHandle), F
         } else {
             ""
         };
-        Failure::new(code, format!("{NO_SHARING}: {refusals}{advice}"))
+        StatusError::new(code, format!("{NO_SHARING}: {refusals}{advice}"))
     } else if let Some(device) = driving.into_iter().find_map(facts) {
         let reason = format!("OpenGL runs on {}, which the target excludes", device.mention());
-        Failure::new(Code::DEVICE_NOT_FOUND, reason)
+        StatusError::new(Code::DEVICE_NOT_FOUND, reason)
     } else {
-        Failure::new(Code::DEVICE_NOT_FOUND, format!("{NO_SHARING}: none offers the extension"))
+        StatusError::new(Code::DEVICE_NOT_FOUND, format!("{NO_SHARING}: none offers the extension"))
     })
 }
 

@@ -5,5 +5,5 @@ mod create;
 mod gl;
 
 pub use build::build;
-pub use create::{Failure, context};
+pub use create::{StatusError, context};
 pub use gl::gl_context;

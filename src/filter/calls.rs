@@ -25,14 +25,14 @@ macro_rules! for_each_call {
     ($define:ident) => {
         $define! {
             get_platform_ids(
-                room: cl_uint, out: *mut cl_platform_id, count: *mut cl_uint
+                num_entries: cl_uint, out: *mut cl_platform_id, count: *mut cl_uint
             ) -> cl_int;
             get_platform_info(
-                platform: cl_platform_id, name: cl_uint, room: usize, value: *mut c_void,
+                platform: cl_platform_id, name: cl_uint, value_size: usize, value: *mut c_void,
                 size: *mut usize
             ) -> cl_int;
             get_device_ids(
-                platform: cl_platform_id, types: cl_device_type, room: cl_uint,
+                platform: cl_platform_id, types: cl_device_type, num_entries: cl_uint,
                 out: *mut cl_device_id, count: *mut cl_uint
             ) -> cl_int;
             create_context_from_type(
@@ -40,7 +40,7 @@ macro_rules! for_each_call {
                 user_data: *mut c_void, status: *mut cl_int
             ) -> cl_context;
             get_gl_context_info(
-                properties: *const cl_context_properties, name: cl_uint, room: usize,
+                properties: *const cl_context_properties, name: cl_uint, value_size: usize,
                 value: *mut c_void, size: *mut usize
             ) -> cl_int;
             get_address_for_platform(platform: cl_platform_id, name: *const c_char) -> *mut c_void;
@@ -60,21 +60,27 @@ pub fn entry<F>(function: Option<F>) -> Result<F, Code> {
     function.ok_or(Code::INVALID_OPERATION)
 }
 
-fn check_outputs(room: cl_uint, out: *mut *mut c_void, count: *mut cl_uint) -> Result<(), Code> {
-    let is_valid = if out.is_null() { !count.is_null() } else { room > 0 };
+fn check_outputs(
+    num_entries: cl_uint,
+    out: *mut *mut c_void,
+    count: *mut cl_uint,
+) -> Result<(), Code> {
+    let is_valid = if out.is_null() { !count.is_null() } else { num_entries > 0 };
     if is_valid { Ok(()) } else { Err(Code::INVALID_VALUE) }
 }
 
 pub unsafe fn get_platform_ids(
     view: &View,
-    room: cl_uint,
+    num_entries: cl_uint,
     out: *mut cl_platform_id,
     count: *mut cl_uint,
 ) -> cl_int {
     Code::status(&guarded(|| {
-        check_outputs(room, out, count)?;
+        check_outputs(num_entries, out, count)?;
         // SAFETY: the caller's outputs.
-        unsafe { reply(view.platforms.iter().map(|platform| platform.id.raw()), room, out, count) };
+        unsafe {
+            reply(view.platforms.iter().map(|platform| platform.id.raw()), num_entries, out, count)
+        };
         if view.platforms.is_empty() { Err(Code::PLATFORM_NOT_FOUND) } else { Ok(()) }
     }))
 }
@@ -83,7 +89,7 @@ pub unsafe fn get_platform_info(
     view: &View,
     platform: cl_platform_id,
     name: cl_uint,
-    room: usize,
+    value_size: usize,
     value: *mut c_void,
     size: *mut usize,
 ) -> cl_int {
@@ -91,7 +97,7 @@ pub unsafe fn get_platform_info(
         let platform = view.platform(platform)?;
         let next = entry(platform.next.get_platform_info)?;
         // SAFETY: the caller's arguments, with a live platform.
-        Code::check(unsafe { next(platform.id.raw(), name, room, value, size) })
+        Code::check(unsafe { next(platform.id.raw(), name, value_size, value, size) })
     }))
 }
 
@@ -99,17 +105,17 @@ pub unsafe fn get_device_ids(
     view: &View,
     platform: cl_platform_id,
     types: cl_device_type,
-    room: cl_uint,
+    num_entries: cl_uint,
     out: *mut cl_device_id,
     count: *mut cl_uint,
 ) -> cl_int {
     Code::status(&guarded(|| {
         let platform = view.platform(platform)?;
-        check_outputs(room, out, count)?;
+        check_outputs(num_entries, out, count)?;
         let devices = platform.devices(types);
         let handles = devices.as_deref().unwrap_or_default().iter().map(|device| device.raw());
         // SAFETY: the caller's outputs.
-        unsafe { reply(handles, room, out, count) };
+        unsafe { reply(handles, num_entries, out, count) };
         devices.map(drop)
     }))
 }
@@ -143,7 +149,7 @@ pub unsafe fn get_gl_context_info(
     view: &View,
     properties: *const cl_context_properties,
     name: cl_uint,
-    room: usize,
+    value_size: usize,
     value: *mut c_void,
     size: *mut usize,
 ) -> cl_int {
@@ -152,7 +158,7 @@ pub unsafe fn get_gl_context_info(
         let platform = view.platform(named_platform(properties))?;
         let mut devices = gl_devices(entry(platform.next.get_gl_context_info)?, properties, name)?;
         devices.retain(|&device| platform.shows(device));
-        reply_info(&devices, room, value, size)
+        reply_info(&devices, value_size, value, size)
     }))
 }
 

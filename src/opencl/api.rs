@@ -60,23 +60,23 @@ impl Api {
     ) -> Result<Vec<DeviceId>, Code> {
         // SAFETY: the platform is live, and `handles` passes a buffer with its true length.
         unsafe {
-            handles(Code::DEVICE_NOT_FOUND, |room, out, count| {
-                (self.get_device_ids)(platform.raw(), types, room, out, count)
+            handles(Code::DEVICE_NOT_FOUND, |num_entries, out, count| {
+                (self.get_device_ids)(platform.raw(), types, num_entries, out, count)
             })
         }
     }
 
     pub fn platform(&self, platform: PlatformId) -> impl Properties {
         // SAFETY: the handle is live, and `Info` passes a buffer with its true length.
-        Info(move |name, room, value, size| unsafe {
-            (self.get_platform_info)(platform.raw(), name, room, value, size)
+        Info(move |name, value_size, value, size| unsafe {
+            (self.get_platform_info)(platform.raw(), name, value_size, value, size)
         })
     }
 
     pub fn device(&self, device: DeviceId) -> impl Properties {
         // SAFETY: as in `platform`.
-        Info(move |name, room, value, size| unsafe {
-            (self.get_device_info)(device.raw(), name, room, value, size)
+        Info(move |name, value_size, value, size| unsafe {
+            (self.get_device_info)(device.raw(), name, value_size, value, size)
         })
     }
 
@@ -110,7 +110,9 @@ impl Api {
 /// `call` is `clGetPlatformIDs`, or a driver's `clIcdGetPlatformIDsKHR`.
 pub(super) unsafe fn platforms(call: GetPlatformIds) -> Result<Vec<PlatformId>, Code> {
     // SAFETY: `handles` passes a buffer with its true length, which the call fills with platforms.
-    unsafe { handles(Code::PLATFORM_NOT_FOUND, |room, out, count| call(room, out, count)) }
+    unsafe {
+        handles(Code::PLATFORM_NOT_FOUND, |num_entries, out, count| call(num_entries, out, count))
+    }
 }
 
 /// Lists handles through a `clGet*IDs` call, to which `none` means an empty list.
@@ -122,9 +124,9 @@ unsafe fn handles<H: Copy>(
     call: impl Fn(cl_uint, *mut *mut c_void, *mut cl_uint) -> cl_int,
 ) -> Result<Vec<H>, Code> {
     let found = list(None::<H>, |buffer| {
-        let (room, out) = raw_parts(buffer);
-        let mut count = room as cl_uint;
-        match Code::with_one_retry(|| call(room as cl_uint, out.cast(), &mut count)) {
+        let (num_entries, out) = raw_parts(buffer);
+        let mut count = num_entries as cl_uint;
+        match Code::with_one_retry(|| call(num_entries as cl_uint, out.cast(), &mut count)) {
             Ok(()) => Ok(count as usize),
             // The count may be left unwritten.
             Err(code) if code == none => Ok(0),

@@ -48,9 +48,9 @@ pub(super) struct Info<F>(pub F);
 
 impl<F: Fn(cl_uint, usize, *mut c_void, *mut usize) -> cl_int> Properties for Info<F> {
     fn ask(&self, name: cl_uint, value: Option<&mut [u8]>) -> Result<usize, Code> {
-        let (room, value) = raw_parts(value);
-        let mut size = room;
-        Code::with_one_retry(|| (self.0)(name, room, value.cast(), &mut size)).map(|()| size)
+        let (value_size, value) = raw_parts(value);
+        let mut size = value_size;
+        Code::with_one_retry(|| (self.0)(name, value_size, value.cast(), &mut size)).map(|()| size)
     }
 }
 
@@ -93,18 +93,18 @@ pub fn list<T: Copy>(
 /// Answers as `clGetDeviceIDs` does: as many of `items` as fit, and how many there are.
 ///
 /// # Safety
-/// `out` is NULL or has room for `room` items; `count` is NULL or writable.
+/// `out` is NULL or holds `num_entries` items; `count` is NULL or writable.
 pub unsafe fn reply<T>(
     items: impl ExactSizeIterator<Item = T>,
-    room: cl_uint,
+    num_entries: cl_uint,
     out: *mut T,
     count: *mut cl_uint,
 ) {
     // SAFETY: the caller's promise.
     unsafe { put(count, items.len() as cl_uint) };
     if !out.is_null() {
-        for (index, item) in items.take(room as usize).enumerate() {
-            // SAFETY: `index` is below `room`.
+        for (index, item) in items.take(num_entries as usize).enumerate() {
+            // SAFETY: `index` is below `num_entries`.
             unsafe { out.add(index).write(item) };
         }
     }
@@ -113,16 +113,16 @@ pub unsafe fn reply<T>(
 /// Answers as a `clGet*Info` call does.
 ///
 /// # Safety
-/// `value` is NULL or has `room` bytes; `size` is NULL or writable.
+/// `value` is NULL or has `value_size` bytes; `size` is NULL or writable.
 pub unsafe fn reply_info<T>(
     answer: &[T],
-    room: usize,
+    value_size: usize,
     value: *mut c_void,
     size: *mut usize,
 ) -> Result<(), Code> {
     let length = size_of_val(answer);
     if !value.is_null() {
-        if room < length {
+        if value_size < length {
             return Err(Code::INVALID_VALUE);
         }
         // SAFETY: the answer fits.

@@ -76,8 +76,9 @@ impl Context {
     pub fn devices(self) -> Result<Vec<DeviceId>, CallError> {
         let ask = loader()?.get_context_info;
         // SAFETY: the context is live, and `Info` passes a buffer with its true length.
-        let info =
-            Info(|name, room, value, size| unsafe { ask(self.raw(), name, room, value, size) });
+        let info = Info(|name, value_size, value, size| unsafe {
+            ask(self.raw(), name, value_size, value, size)
+        });
         // SAFETY: this property is a list of devices.
         unsafe { device_list(&info, cl_sys::CL_CONTEXT_DEVICES) }
             .map_err(|code| code.during("clGetContextInfo"))
@@ -109,8 +110,8 @@ impl Program {
 
     pub fn log(&self, device: DeviceId) -> Result<Vec<u8>, CallError> {
         // SAFETY: both handles are live, and `Info` passes a buffer with its true length.
-        Info(|name, room, value, size| unsafe {
-            (self.1.get_build_info)(self.0.as_ptr(), device.raw(), name, room, value, size)
+        Info(|name, value_size, value, size| unsafe {
+            (self.1.get_build_info)(self.0.as_ptr(), device.raw(), name, value_size, value, size)
         })
         .bytes(cl_sys::CL_PROGRAM_BUILD_LOG)
         .map_err(|code| code.during("clGetProgramBuildInfo"))

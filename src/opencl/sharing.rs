@@ -24,7 +24,8 @@ pub unsafe fn gl_devices(
 ) -> Result<Vec<DeviceId>, Code> {
     // SAFETY: `Info` passes a buffer with its true length, and both answers are devices.
     unsafe {
-        let info = Info(|name, room, value, size| query(properties, name, room, value, size));
+        let info =
+            Info(|name, value_size, value, size| query(properties, name, value_size, value, size));
         device_list(&info, name)
     }
 }

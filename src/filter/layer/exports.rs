@@ -21,7 +21,7 @@ const LAYER_NAME: cl_uint = 0x4241;
 #[unsafe(no_mangle)]
 unsafe extern "system" fn clGetLayerInfo(
     name: cl_uint,
-    room: usize,
+    value_size: usize,
     value: *mut c_void,
     size: *mut usize,
 ) -> cl_int {
@@ -31,7 +31,7 @@ unsafe extern "system" fn clGetLayerInfo(
         _ => return Code::INVALID_VALUE.0,
     };
     // SAFETY: the loader passes outputs as for any `clGet*Info`.
-    Code::status(&unsafe { reply_info(answer, room, value, size) })
+    Code::status(&unsafe { reply_info(answer, value_size, value, size) })
 }
 
 /// What older loaders call.

@@ -46,13 +46,15 @@ macro_rules! hooks {
 calls::for_each_call!(hooks);
 
 /// Loaders look functions up while they start, so this must not need the view.
-unsafe extern "system" fn look_up<const SLOT: usize>(name: *const c_char) -> *mut c_void {
+unsafe extern "system" fn get_extension_function_address<const SLOT: usize>(
+    name: *const c_char,
+) -> *mut c_void {
     let next = Instance::at(SLOT).and_then(|instance| instance.next.get_address);
     // SAFETY: the caller's name.
     next.map_or(null_mut(), |next| unsafe { calls::hooked(&table::<SLOT>(), name, next(name)) })
 }
 
-unsafe extern "system" fn look_up_for_platform<const SLOT: usize>(
+unsafe extern "system" fn get_extension_function_address_for_platform<const SLOT: usize>(
     platform: cl_platform_id,
     name: *const c_char,
 ) -> *mut c_void {
@@ -69,8 +71,8 @@ const fn table<const SLOT: usize>() -> Dispatch {
         get_device_ids: Some(get_device_ids::<SLOT>),
         create_context_from_type: Some(create_context_from_type::<SLOT>),
         get_gl_context_info: Some(get_gl_context_info::<SLOT>),
-        get_address: Some(look_up::<SLOT>),
-        get_address_for_platform: Some(look_up_for_platform::<SLOT>),
+        get_address: Some(get_extension_function_address::<SLOT>),
+        get_address_for_platform: Some(get_extension_function_address_for_platform::<SLOT>),
         ..Dispatch::EMPTY
     }
 }

@@ -13,7 +13,7 @@ use cl_sys::{
 use once_cell::race::OnceBox;
 
 use super::patch::patch;
-use super::start::{Loaded, LoadedPlatform, load};
+use super::start::{Loaded, ProxiedPlatform, load};
 use crate::filter::calls::{self, entry, guarded};
 use crate::filter::chosen::CHOSEN_VARIABLE;
 use crate::filter::view::{LazyView, NOTHING, View, VisiblePlatform};
@@ -38,7 +38,7 @@ pub(super) fn view() -> &'static View {
     VIEW.get(CHOSEN_VARIABLE, start).unwrap_or(&NOTHING)
 }
 
-fn platforms() -> impl Iterator<Item = (&'static VisiblePlatform, &'static LoadedPlatform)> {
+fn platforms() -> impl Iterator<Item = (&'static VisiblePlatform, &'static ProxiedPlatform)> {
     view().platforms.iter().zip(LOADED.get().into_iter().flat_map(|loaded| &loaded.platforms))
 }
 
@@ -52,8 +52,8 @@ fn hooks() -> Dispatch {
         get_device_info: presented_type().map(|_| get_device_info as _),
         create_context_from_type: Some(create_context_from_type),
         get_gl_context_info: Some(get_gl_context_info),
-        get_address: Some(look_up),
-        get_address_for_platform: Some(look_up_for_platform),
+        get_address: Some(get_extension_function_address),
+        get_address_for_platform: Some(get_extension_function_address_for_platform),
         ..Dispatch::EMPTY
     }
 }
@@ -70,7 +70,7 @@ unsafe extern "system" fn clGetExtensionFunctionAddress(name: *const c_char) -> 
             b"clIcdGetFunctionAddressForPlatformKHR" => get_function as *mut c_void,
             b"clIcdSetPlatformDispatchDataKHR" => set_dispatch_data as *mut c_void,
             // SAFETY: the name is a C string.
-            _ => unsafe { look_up(name.as_ptr()) },
+            _ => unsafe { get_extension_function_address(name.as_ptr()) },
         }),
     });
     address.unwrap_or(null_mut())
@@ -109,7 +109,7 @@ macro_rules! from_the_view {
 
 calls::for_each_call!(from_the_view);
 
-unsafe extern "system" fn look_up(name: *const c_char) -> *mut c_void {
+unsafe extern "system" fn get_extension_function_address(name: *const c_char) -> *mut c_void {
     // SAFETY: the caller's name.
     unsafe {
         let name_in_rust = CStr::from_ptr(name);
@@ -119,7 +119,7 @@ unsafe extern "system" fn look_up(name: *const c_char) -> *mut c_void {
     }
 }
 
-unsafe extern "system" fn look_up_for_platform(
+unsafe extern "system" fn get_extension_function_address_for_platform(
     platform: cl_platform_id,
     name: *const c_char,
 ) -> *mut c_void {
@@ -131,19 +131,19 @@ unsafe extern "system" fn look_up_for_platform(
 unsafe extern "system" fn get_device_info(
     device: cl_device_id,
     name: cl_uint,
-    room: usize,
+    value_size: usize,
     value: *mut c_void,
     size: *mut usize,
 ) -> cl_int {
     // SAFETY: a device starts with the address of its table, and the rest are the caller's.
     Code::status(&guarded(|| unsafe {
         if let (cl_sys::CL_DEVICE_TYPE, Some(presented)) = (name, presented_type()) {
-            return reply_info(&[presented], room, value, size);
+            return reply_info(&[presented], value_size, value, size);
         }
         // A sub-device is in no list of ours, so the table is what names its driver.
         let owner = platforms().find(|(_, it)| it.driver.table() == *device.cast());
         let (owner, _) = owner.ok_or(Code::INVALID_DEVICE)?;
-        Code::check(entry(owner.next.get_device_info)?(device, name, room, value, size))
+        Code::check(entry(owner.next.get_device_info)?(device, name, value_size, value, size))
     }))
 }
 

@@ -3,12 +3,12 @@
 
 use std::io;
 
-use super::start::LoadedPlatform;
+use super::start::ProxiedPlatform;
 use crate::opencl::Dispatch;
 use crate::os;
 
 /// `own` holds the driver's functions. A hook takes the place only of one that it has.
-pub fn patch(platform: &LoadedPlatform, own: &Dispatch, hooks: &Dispatch) -> io::Result<()> {
+pub fn patch(platform: &ProxiedPlatform, own: &Dispatch, hooks: &Dispatch) -> io::Result<()> {
     // Older loaders use the table even of a 2.0 driver, which may have left it empty.
     let mut entries = platform.driver.functions_missing_from_table();
     if platform.needs_hooks {

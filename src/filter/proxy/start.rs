@@ -14,10 +14,10 @@ use crate::query::Inventory;
 pub struct Loaded {
     pub presented_type: Option<cl_device_type>,
     /// One for each platform of the view.
-    pub platforms: Vec<LoadedPlatform>,
+    pub platforms: Vec<ProxiedPlatform>,
 }
 
-pub struct LoadedPlatform {
+pub struct ProxiedPlatform {
     pub driver: DriverPlatform,
     /// If not, the driver already answers as the view would.
     pub needs_hooks: bool,
@@ -47,7 +47,7 @@ pub fn load() -> Result<(View, Loaded), String> {
         let driver = platforms[device.platform.number];
         let has_opencl_1_2 = device.platform.opencl >= Some(Version::new(1, 2));
         view.add(device, chosen.presented_type.unwrap_or(device.type_bits), || {
-            loaded.platforms.push(LoadedPlatform { driver, needs_hooks: true });
+            loaded.platforms.push(ProxiedPlatform { driver, needs_hooks: true });
             driver.functions(has_opencl_1_2)
         });
     }
