@@ -26,7 +26,10 @@
 //! crate changes no environment, starts no thread or process, and writes no file.
 #![warn(missing_docs)]
 // The shared libraries each use a part of the inner code, and the Rust API a smaller one.
-#![cfg_attr(not(all(feature = "c-api", feature = "layer")), allow(dead_code, unused_imports))]
+#![cfg_attr(
+    not(all(feature = "c-api", feature = "layer", not(feature = "proxy"))),
+    allow(dead_code, unused_imports)
+)]
 
 #[cfg(feature = "c-api")]
 #[allow(unsafe_code)]

@@ -240,7 +240,8 @@ fn a_script_that_resets_the_loaders_variables_does_not_undo_the_choice() {
         sandbox.use_loader(&loader);
         let everything = "OCL_ICD_VENDORS=vendors/ OCL_ICD_FILENAMES=./host.so";
         let ran = reset(&sandbox, everything, "sh -c '$SHOW; $SHOW defaults'");
-        assert_eq!(ran.complains("OCL_ICD_VENDORS was changed").lines()[0], "Cards: [B]");
+        assert_eq!(ran.lines()[0], "Cards: [B]", "{loader:?} {ran:?}");
+        ran.complains("OCL_ICD_VENDORS was changed");
         ran.prints("its devices: [B]\n").prints("cpu context: error -1");
         reset(&sandbox, everything, "$TOOL run type=cpu -- $SHOW").exits(1);
         assert_eq!(reset(&sandbox, "OCL_ICD_FILENAMES=./host.so", "$SHOW").lines(), ["Cards: [B]"]);

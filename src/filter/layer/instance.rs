@@ -30,6 +30,9 @@ impl Instance {
 
     /// `None` for a driver that calls back into the loader while we ask it.
     pub fn view(&self) -> Option<&View> {
+        // One view cannot be made while another is, and this one is made from the proxy's.
+        #[cfg(feature = "proxy")]
+        crate::filter::proxy::view();
         let choose = || rule::choose(self.api, &self.next, &self.setting);
         self.view.get(rule::VARIABLE, || choose().map_err(|error| error.to_string()))
     }

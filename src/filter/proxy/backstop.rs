@@ -5,12 +5,11 @@ use std::env::{split_paths, var_os};
 use std::error::Error;
 use std::ffi::OsString;
 
-use super::entries;
 pub use crate::filter::chosen::CHOSEN_VARIABLE as VARIABLE;
 use crate::filter::chosen::{FILENAMES_VARIABLE, VENDORS_VARIABLE, is_proxy};
 use crate::filter::view::{View, VisiblePlatform};
 use crate::guard::tell;
-use crate::opencl::{Api, Dispatch};
+use crate::opencl::{Api, Dispatch, PlatformId};
 
 /// `None` if there is nothing to hide, since the loader is told of no driver but the proxy.
 pub fn setting() -> Option<OsString> {
@@ -27,11 +26,12 @@ fn reset_variable() -> Option<&'static str> {
 pub fn choose(api: Api, next: &Dispatch, _: &[u8]) -> Result<View, Box<dyn Error>> {
     let reset = reset_variable().unwrap_or(VENDORS_VARIABLE);
     let listed = api.platforms().map_err(|code| code.during("clGetPlatformIDs"))?;
-    let chosen = &entries::view().platforms;
+    let chosen = &super::view().platforms;
     if !chosen.iter().all(|platform| listed.contains(&platform.id)) {
         return Err(format!("{reset} was changed, and no longer leads to the chosen driver").into());
     }
-    if listed.iter().any(|&id| !chosen.iter().any(|platform| platform.id == id)) {
+    let is_hidden = |&id: &PlatformId| !chosen.iter().any(|platform| platform.id == id);
+    if !chosen.is_empty() && listed.iter().any(is_hidden) {
         tell(format_args!("{reset} was changed, but only the chosen devices are shown"));
     }
     let through_loader = |it: &VisiblePlatform| VisiblePlatform {

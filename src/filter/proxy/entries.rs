@@ -24,7 +24,7 @@ use crate::process_lock::ProcessLock;
 
 static LOADED: OnceBox<Loaded> = OnceBox::new();
 
-pub(super) fn view() -> &'static View {
+pub fn view() -> &'static View {
     static VIEW: LazyView = LazyView::new();
     let start = || {
         let (view, loaded) = load()?;

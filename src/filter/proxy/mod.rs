@@ -5,3 +5,5 @@ pub mod backstop;
 mod entries;
 mod patch;
 mod start;
+
+pub use entries::view;
