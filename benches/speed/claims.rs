@@ -1,5 +1,13 @@
 //! What `index=free` costs, and how busy it keeps the cards.
 
+use std::fs::File;
+use std::io::Read;
+use std::os::fd::OwnedFd;
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, set_child_subreaper, wait};
+
 use crate::machine::{Machine, built};
 use crate::race::race;
 use crate::support::fake;
@@ -16,14 +24,6 @@ pub fn measure() {
         Vec::from_iter(ran.lines().iter().map(|line| line.parse::<f64>().unwrap()))
     };
     let times = shell(
-        "echo $EPOCHREALTIME
-        seq 200 | xargs -P 16 -I N $TOOL run index=free -- sleep 0.2 || exit
-        echo $EPOCHREALTIME",
-    );
-    let busy = 200.0 * 0.2 / 4.0 / (times[1] - times[0]);
-    println!("200 jobs of 200 ms through xargs -P 16 keep the cards {:.1}% busy", busy * 100.0);
-
-    let times = shell(
         r#"for _ in $(seq 21); do
             $TOOL run index=free,count=4 -- bash -c 'sleep 0.2; echo $EPOCHREALTIME' &
             sleep 0.1; $TOOL run index=free -- bash -c 'echo $EPOCHREALTIME'; wait
@@ -35,11 +35,68 @@ pub fn measure() {
         "A waiting job starts {:.1} ms after a release, and {:.1} at most",
         gaps[10], gaps[20]
     );
+    [200, 2000].into_iter().for_each(|length| queue(&machine, length));
+}
 
-    let nanoseconds = shell(
-        "$TOOL run index=free,count=4 -- sleep 6 & sleep 0.2
-        $TOOL run index=free -- true & sleep 0.3
-        cut -d ' ' -f 1 /proc/$!/schedstat; sleep 5; cut -d ' ' -f 1 /proc/$!/schedstat; wait",
+const CARDS: f64 = 4.0;
+const JOB_SECONDS: f64 = 0.2;
+
+/// Lines up `length` jobs behind one that holds every card, and then lets them all run.
+fn queue(machine: &Machine, length: usize) {
+    // Keepers become our children, so that their time is counted too.
+    set_child_subreaper(Some(getpid())).unwrap();
+    let (cpu_before, order) = (cpu_of_children(), machine.sandbox.path("order"));
+    let _ = std::fs::remove_file(&order);
+    #[expect(clippy::zombie_processes, reason = "all children are waited for below")]
+    let start = |target: &str, script: &str, output| {
+        let mut run = machine.start("opencl-target", &["run", target, "--", "sh", "-c", script]);
+        let mut job = run.stdout(Stdio::piped()).stderr(output).spawn().unwrap();
+        let stream = job.stderr.take().map(OwnedFd::from).or(job.stdout.take().map(Into::into));
+        // A holder says that it runs, and any other job that it waits.
+        File::from(stream.unwrap()).read_exact(&mut [0]).unwrap();
+        job.stdout = None;
+        job.id()
+    };
+    let holder = start("index=free,count=4", "echo; exec sleep 9999", Stdio::null());
+    let job = |number| format!("echo {number} >>order; exec sleep {JOB_SECONDS}");
+    let jobs: Vec<_> =
+        (0..length).map(|it| start("index=free", &job(it), Stdio::piped())).collect();
+
+    let sum = |file: &str, label: &str| -> f64 {
+        let number = |pid: &u32| {
+            let text = std::fs::read_to_string(format!("/proc/{pid}/{file}")).unwrap();
+            text.split_once(label).unwrap().1.split_whitespace().next().unwrap().parse::<f64>()
+        };
+        jobs.iter().map(|pid| number(pid).unwrap()).sum()
+    };
+    let kibibytes = (sum("smaps_rollup", "Pss:") + sum("status", "VmPTE:")) / length as f64;
+    let (nanoseconds, idle_since) = (sum("schedstat", ""), Instant::now());
+    // Each waiter wakes once a minute.
+    std::thread::sleep(Duration::from_secs(60));
+    let idle = (sum("schedstat", "") - nanoseconds) / idle_since.elapsed().as_nanos() as f64;
+
+    let released = Instant::now();
+    kill_process(Pid::from_raw(holder as i32).unwrap(), Signal::KILL).unwrap();
+    while wait(WaitOptions::empty()).is_ok() {}
+    let busy = length as f64 * JOB_SECONDS / CARDS / released.elapsed().as_secs_f64();
+    let cpu = (cpu_of_children() - cpu_before) / length as f64;
+    let order = std::fs::read_to_string(order).unwrap();
+    let places = order.lines().map(|line| line.parse::<usize>().unwrap()).enumerate();
+    let furthest = places.map(|(place, number)| place.abs_diff(number)).max().unwrap();
+    assert_eq!(order.lines().count(), length);
+    println!(
+        "A queue of {length}: each job takes {kibibytes:.0} KiB and {:.1} ms of CPU. Idle, all take \
+         {:.2}% of a core.\n  The cards are {:.1}% busy, and no job starts more than {furthest} \
+         places out of turn",
+        cpu * 1e3,
+        idle * 100.0,
+        busy * 100.0
     );
-    println!("Waiting takes {:.0} µs of CPU a second", (nanoseconds[1] - nanoseconds[0]) / 5e3);
+}
+
+/// In seconds, of the children that have been waited for.
+fn cpu_of_children() -> f64 {
+    let stat = std::fs::read_to_string("/proc/self/stat").unwrap();
+    let ticks = stat.rsplit_once(") ").unwrap().1.split(' ').skip(13).take(2);
+    ticks.map(|ticks| ticks.parse::<f64>().unwrap()).sum::<f64>() / 100.0
 }

@@ -86,8 +86,13 @@ impl Machine {
         let after_env: Vec<_> = variables().map(|(name, value)| (name, value.as_ref())).collect();
         let (layer, program) = (built("libopencl_target.so"), built("bench-scan"));
         let layer = [("OPENCL_LAYERS", layer.as_ref()), ("OPENCL_TARGET_VISIBLE", query.as_ref())];
+        let claiming = if query.contains("index") {
+            "index=free".into()
+        } else {
+            format!("{query},index=free")
+        };
         race_in_batches(
-            &format!("A program that wants {query}, five back to back"),
+            &format!("A program that wants {query}, five back to back after a first"),
             5,
             &[
                 ("its driver alone", &|| {
@@ -95,13 +100,14 @@ impl Machine {
                 }),
                 ("after env", &|| with(&after_env)),
                 ("run", &|| self.run(query, &[program.to_str().unwrap()])),
+                ("run, with index=free", &|| self.run(&claiming, &[program.to_str().unwrap()])),
                 ("layer alone", &|| with(&layer)),
                 ("plain C scan", &scan),
                 ("Boost.Compute default_device", &|| self.start("bench-boost", &[])),
             ],
         );
         race(
-            "The same, one at a time",
+            "The same, one cold launch at a time",
             &[
                 ("plain C scan", &scan),
                 ("run", &|| self.run(query, &[program.to_str().unwrap()])),

@@ -46,8 +46,10 @@ pub fn race_in_batches(title: &str, batch: u32, entrants: &[Entrant]) {
 fn time(prepare: &dyn Fn() -> Command, batch: u32) -> Duration {
     let all_cpus = sched_getaffinity(None).unwrap();
     let mut total = Duration::ZERO;
-    let dirs: Vec<_> = (0..batch).map(|_| tempfile::tempdir().unwrap()).collect();
-    for dir in &dirs {
+    // The first of a batch is cold, and is counted in a race of its own.
+    let uncounted = u32::from(batch > 1);
+    let dirs: Vec<_> = (0..uncounted + batch).map(|_| tempfile::tempdir().unwrap()).collect();
+    for (number, dir) in (0..).zip(&dirs) {
         let (mut command, mut cpus) = (prepare(), all_cpus);
         command.env("SLURM_JOB_ID", fastrand::u32(..).to_string()).current_dir(dir);
         command.stdout(Stdio::null()).stderr(Stdio::null());
@@ -57,17 +59,19 @@ fn time(prepare: &dyn Fn() -> Command, batch: u32) -> Duration {
         sched_setaffinity(None, &cpus).unwrap();
         let start = Instant::now();
         let status = command.status().unwrap();
-        total += start.elapsed();
+        if number >= uncounted {
+            total += start.elapsed();
+        }
         assert!(status.success(), "{command:?}: {status}");
     }
     sched_setaffinity(None, &all_cpus).unwrap();
-    // A batch also pays for the end of its last warm probe. No entrant may gain from another's.
-    let ending = await_our_processes();
-    (total + if batch > 1 { ending } else { Duration::ZERO }) / batch
+    // No entrant may gain from another's warm probe.
+    await_our_processes();
+    total / batch
 }
 
-/// Gives the time until no probe was left.
-pub fn await_our_processes() -> Duration {
+/// Waits until no probe is left.
+pub fn await_our_processes() {
     let is_probe = |entry: std::fs::DirEntry| {
         let stat = std::fs::read_to_string(entry.path().join("stat")).unwrap_or_default();
         // A first thread shows as a zombie while the others are still ending.
@@ -75,11 +79,7 @@ pub fn await_our_processes() -> Duration {
             stat.split_once("(opencl-probe) ").map(|(_, it)| Vec::from_iter(it.split(' ')));
         fields.is_some_and(|fields| fields[0] != "Z" || fields[17] != "1")
     };
-    let (start, mut waited) = (Instant::now(), Duration::ZERO);
-    while std::fs::read_dir("/proc").unwrap().flatten().any(is_probe) {
-        waited = start.elapsed();
-    }
-    waited
+    while std::fs::read_dir("/proc").unwrap().flatten().any(is_probe) {}
 }
 
 fn median(times: &mut [Duration]) -> f64 {
