@@ -19,6 +19,14 @@ conda() {
     micromamba create -q -y -p "$peers/$1" -c conda-forge "${@:2}"
 }
 
+# Usage: unpacked FOLDER DEBIAN-PACKAGE...
+# Installing a driver would add it to this machine's.
+unpacked() (
+    rm -rf "${peers:?}/$1" && mkdir "$peers/$1" && cd "$peers/$1"
+    apt-get download -qq -oAPT::Sandbox::User="$(id -un)" "${@:2}"
+    for package in *.deb; do dpkg -x "$package" .; done
+)
+
 # pyopencl's wheels bring ocl-icd: 2.3.5 in this one, and 2.2.12 in the old one.
 pyopencl=pyopencl==2026.1.5
 case $1 in
@@ -37,13 +45,12 @@ large)
     unzip -qj -d "$peers/khronos" "$peers"/khronos/intel_opencl*.whl '*/libOpenCL.so.1'
     unzip -qj -d "$peers/khronos/needs" "$peers"/khronos/intel_cmplr*.whl '*/lib/lib*.so*'
     rm "$peers"/khronos/*.whl
+    wheel tox tox==4.23.2
     conda conda-pocl pocl=7.1 ocl-icd=2.3.4 clinfo
     conda conda-intel intel-opencl-rt=2026.2
     conda actionlint actionlint
-    # Unpacked rather than installed, which would add it to this machine's drivers.
-    rm -rf "$peers/intel-gpu" && mkdir "$peers/intel-gpu" && cd "$peers/intel-gpu"
-    apt-get download -qq -oAPT::Sandbox::User="$(id -un)" intel-opencl-icd libigdgmm12
-    for package in *.deb; do dpkg -x "$package" .; done
+    unpacked intel-gpu intel-opencl-icd libigdgmm12
+    unpacked piglit piglit
     ;;
 *) echo "no such set: $1" >&2 && exit 2 ;;
 esac

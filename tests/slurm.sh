@@ -21,13 +21,17 @@ SlurmdPidFile=$cluster/slurmd.pid
 SlurmdParameters=config_overrides
 ProctrackType=proctrack/linuxproc
 SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
 SchedulerParameters=batch_sched_delay=0
 LaunchParameters=use_interactive_step
+GresTypes=gpu
 MpiDefault=none
 MailProg=/bin/true
-NodeName=$(hostname -s) NodeAddr=127.0.0.1 CPUs=4
+NodeName=$(hostname -s) NodeAddr=127.0.0.1 CPUs=4 Gres=gpu:4
 PartitionName=all Nodes=ALL Default=YES
 END
+# Slurm needs a device file for each GPU, and opens none.
+for file in null zero full random; do echo "Name=gpu File=/dev/$file"; done >"$cluster/gres.conf"
 (umask 077 && head -c 128 /dev/urandom >"$cluster/munge.key")
 munged --foreground --force --key-file "$cluster/munge.key" --socket "$cluster/munge.socket" \
     --seed-file "$cluster/munge.seed" --pid-file "$cluster/munge.pid" >"$cluster/munged.log" 2>&1 &

@@ -71,9 +71,19 @@ static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t r
     return answer_for("clGetDeviceInfo", (struct object *)device, name, room, value, size);
 }
 
+/* CUDA_VISIBLE_DEVICES holds UUIDs, or else numbers, of which the tests use only single digits. */
+static int is_named(const struct object *device, const char *visible) {
+    char digit = '0';
+    for (const struct object *at = device->platform->devices; at != device; at = at->next) {
+        digit++;
+    }
+    return strchr(visible, '-') ? strstr(visible, device->cuda_name) != NULL
+                                : strchr(visible, digit) != NULL;
+}
+
 static int is_offered(const struct object *device, cl_device_type types) {
     const char *visible = device->cuda_name[0] ? getenv("CUDA_VISIBLE_DEVICES") : NULL;
-    if (visible != NULL && strstr(visible, device->cuda_name) == NULL) {
+    if (visible != NULL && !is_named(device, visible)) {
         return 0;
     }
     if (types == CL_DEVICE_TYPE_ALL) {

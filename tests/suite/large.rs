@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use crate::claims::HOLD;
 use crate::proxy::{REAL_CASES, assert_enforced};
 use crate::recipes::{recipe, sorted, workstation};
+use crate::support::fake;
 use crate::support::peers::{everyday_loaders, loader_in};
 use crate::support::sandbox::Sandbox;
 use crate::support::toolchain::{ROOT, built, program};
@@ -127,7 +128,7 @@ fn opencv_takes_a_cpu_that_is_presented_as_a_gpu() {
 #[ignore = "make test-systems runs it"]
 fn a_probe_that_is_stopped_for_longer_than_the_default_timeout_is_not_hung() {
     let sandbox = Sandbox::new();
-    let mut cards = crate::support::fake::cards(&["A"]);
+    let mut cards = fake::cards(&["A"]);
     cards["faults"] = serde_json::json!(["load stall 0", "load spin 300"]);
     sandbox.add_fake("cards", &cards);
     let script = "$TOOL run name=A -- $SHOW & until_true 'grep -qs process log'
@@ -140,7 +141,7 @@ fn a_probe_that_is_stopped_for_longer_than_the_default_timeout_is_not_hung() {
 fn under_a_real_slurm_each_rank_gets_its_own_card_or_the_launch_is_refused() {
     let mut sandbox = workstation();
     sandbox.unset("OMPI_MCA_plm");
-    std::fs::write(sandbox.path("job.sh"), recipe("docs/steering.md", "## Slurm")).unwrap();
+    std::fs::write(sandbox.path("job.sh"), recipe("docs/sharing.md", "## Slurm")).unwrap();
     let script = format!(
         r#". '{ROOT}/tests/slurm.sh'
         run='opencl-target run type=gpu,index=rank --'
@@ -182,4 +183,66 @@ fn intels_gpu_driver_has_its_cards_and_tiles_chosen_saved_and_claimed() {
     let expected = "same|0:0|1 1 0:0 NONE|1.0,1.1 1 0:0 NONE|0 NONE NONE|1.1 NONE 1 0:0|1.0 NONE NONE|\
         1 0:3|0.0 free|0.1 busy|0 busy|1.0 busy|1 busy";
     assert_eq!(ran.lines().join("|"), expected.replace("NONE", "CL_DEVICE_NOT_FOUND 0"));
+}
+
+#[test]
+#[ignore = "make test-systems runs it"]
+fn under_slurms_gres_a_job_stays_on_the_cards_that_it_was_given() {
+    let sandbox = workstation();
+    let mut machine = fake::many_gpus(4);
+    for (number, gpu) in
+        machine["platforms"][0]["devices"].as_array_mut().unwrap().iter_mut().enumerate()
+    {
+        (gpu["name"], gpu["obeys_cuda"]) = (format!("G{number}").into(), true.into());
+    }
+    sandbox.add_fake("fake", &machine);
+    let script = format!(
+        r#". '{ROOT}/tests/slurm.sh'
+        srun -n 4 --gres=gpu:4 --gpu-bind=mask_gpu:3,c,3,c opencl-target run --wait 1 type=gpu,index=free -- \
+            sh -c './program; sleep 2' | sort | grep -o G. | xargs
+        srun -n 1 --gres=gpu:1 sh -c 'touch held; exec sleep 100' & until_true '[ -e held ]'
+        eval "$(opencl-target env type=gpu)"; ./program
+        srun -n 1 --gres=gpu:1 ./program
+        {}kill $!; wait $!; true"#,
+        recipe("docs/sharing.md", "### After `env`")
+    );
+    let ran = sandbox.shell_as_root(&script);
+    let expected =
+        ["G0 G1 G2 G3", "NVIDIA CUDA: [G0]", "platforms: error -1001", "NVIDIA CUDA: [G1]"];
+    assert_eq!(ran.complains("is no longer there").lines(), expected);
+}
+
+#[test]
+#[ignore = "make test-systems runs it"]
+fn tox_keeps_the_choice_with_the_recipe() {
+    let mut sandbox = Sandbox::three_drivers();
+    let rest = "skip_install = true\nallowlist_externals = *\ncommands = ";
+    let settings = recipe("docs/steering.md", "## tox") + rest;
+    let show = program("tests/c/unmodified.c");
+    std::fs::write(sandbox.path("tox.ini"), settings + show.to_str().unwrap()).unwrap();
+    let script = "$TOOL run name=B -- /usr/bin/python3 -m tox -q | grep :.*.[[]";
+    assert_eq!(sandbox.set("PYTHONPATH", built("peers/tox")).shell(script).lines(), ["Cards: [B]"]);
+}
+
+#[test]
+#[ignore = "make test-systems runs it"]
+fn piglits_context_tests_pass_under_run_wherever_they_pass_alone() {
+    let piglit = built("peers/piglit/usr/lib/x86_64-linux-gnu/piglit");
+    let mut passes = 0;
+    for driver in ["pocl", "rusticl", "oclgrind"] {
+        let mut sandbox = Sandbox::real(&[driver]);
+        sandbox.set("LD_LIBRARY_PATH", piglit.join("lib")).set("POCL_DEVICES", "pthread basic");
+        for test in
+            ["cl-api-create-context-from-type", "cl-api-create-context", "cl-api-get-device-ids"]
+        {
+            let test = piglit.join("bin").join(test).display().to_string();
+            if sandbox.shell(&test).out.contains(r#""result": "pass""#) {
+                sandbox
+                    .shell(&format!("$TOOL run type=any -- {test}"))
+                    .prints(r#""result": "pass""#);
+                passes += usize::from(test.ends_with("from-type"));
+            }
+        }
+    }
+    assert!(passes > 0);
 }

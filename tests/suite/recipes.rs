@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::claims::own_cards;
+use crate::claims::{HOLD, own_cards};
 use crate::support::fake::{device, of, platform};
 use crate::support::sandbox::{Ran, Sandbox};
 use crate::support::toolchain::{LIBRARY, ROOT, built, linking, must_succeed, program};
@@ -17,7 +17,11 @@ pub fn recipe(page: &str, heading: &str) -> String {
 
 /// Four GPUs and a CPU. The command is on the PATH, and the recipes' programs list what they see.
 pub fn workstation() -> Sandbox {
-    let mut sandbox = Sandbox::playing(&of(&[platform("Cards", &own_cards(4))]));
+    let mut cards = own_cards(4);
+    for card in &mut cards {
+        (card["global_mem_bytes"], card["obeys_cuda"]) = ((1u64 << 34).into(), true.into());
+    }
+    let mut sandbox = Sandbox::playing(&of(&[platform("Cards", &cards)]));
     sandbox.add_fake("host", &of(&[platform("Host", &[device("CPU", "cpu", Value::Null)])]));
     let prepare = r#"mkdir bin; cp $TOOL bin; cp $SHOW program; touch {1..9}.dat
         printf '#!/bin/sh\ncard=$(./program | grep -o G.); mkdir $card && sleep 0.05 && rmdir $card && echo $1\n' >job
@@ -33,6 +37,10 @@ pub fn workstation() -> Sandbox {
 
 fn follow(sandbox: &Sandbox, heading: &str) -> Ran {
     sandbox.shell(&recipe("docs/steering.md", heading))
+}
+
+fn share(sandbox: &Sandbox, heading: &str) -> Ran {
+    sandbox.shell(&recipe("docs/sharing.md", heading))
 }
 
 pub fn sorted(ran: &Ran) -> Vec<&str> {
@@ -66,16 +74,53 @@ fn forcing_a_device_and_steering_a_suite_or_a_shell() {
 #[test]
 fn a_queue_of_jobs_and_gnu_parallel() {
     let all: Vec<_> = (1..=9).map(|number| format!("{number}.dat")).collect();
-    let queue = follow(&workstation(), "## A queue of jobs");
+    let queue = share(&workstation(), "## A queue of jobs");
     assert_eq!(sorted(queue.complains("running ./job on G1")), all);
-    assert_eq!(sorted(&follow(&workstation(), "## GNU parallel")), all);
+    assert_eq!(sorted(&share(&workstation(), "## GNU parallel")), all);
 }
 
 #[test]
 fn one_gpu_per_rank() {
     let expected = ["[G0]", "[G0] [G1]", "[G1]", "[G2]", "[G2] [G3]", "[G3]"];
-    let ran = follow(&workstation(), "## One GPU per rank");
+    let ran = share(&workstation(), "## One GPU per rank");
     assert_eq!(sorted(&ran), expected.map(|cards| format!("Cards: {cards}")));
+}
+
+#[test]
+fn mpi_on_a_shared_server() {
+    let script = [HOLD, "hold other type=gpu,index=free >/dev/null\n"].concat();
+    let ran =
+        workstation().shell(&(script + &recipe("docs/sharing.md", "## MPI on a shared server")));
+    assert_eq!(sorted(&ran), ["Cards: [G1]", "Cards: [G2]"]);
+}
+
+#[test]
+fn one_gpu_for_each_test_of_ctest() {
+    let mut sandbox = workstation();
+    let test = recipe("docs/sharing.md", "## ctest").replace("kernels", "test${number}");
+    let project = format!(
+        "cmake_minimum_required(VERSION 3.16)\nproject(tests C)\nenable_testing()
+        add_executable(program {ROOT}/tests/c/occupy.c)\ntarget_link_libraries(program OpenCL)
+        foreach(number RANGE 11)\n{}endforeach()\n",
+        test.replace(">)", "> 200)")
+    );
+    let script = r#"echo "$PROJECT" >CMakeLists.txt; cmake -B out >/dev/null; cmake --build out >/dev/null
+        cd out; ctest -j 6 | grep -o '100% tests passed'; ls -d G? shared 2>/dev/null; true"#;
+    let ran = sandbox.set("PROJECT", project).shell(script);
+    assert_eq!(ran.lines(), ["100% tests passed", "G0", "G1", "G2", "G3"]);
+}
+
+#[test]
+fn one_gpu_for_each_worker_of_pytest_xdist() {
+    let sandbox = workstation();
+    let test = "import os, pytest
+@pytest.mark.parametrize('number', range(8))
+def test_card(number):
+    assert os.system('echo $PYTEST_XDIST_WORKER $(./program) >>seen') == 0\n";
+    std::fs::write(sandbox.path("test_cards.py"), test).unwrap();
+    share(&sandbox, "## pytest-xdist").exits(0).prints("8 passed");
+    let seen = sandbox.shell("sort -u seen | wc -l; cut -d ' ' -f 2- seen | sort -u");
+    assert_eq!(seen.lines(), ["2", "Cards: [G0]", "Cards: [G1]"]);
 }
 
 #[test]
@@ -109,7 +154,7 @@ fn sudo() {
 fn containers() {
     // A stand-in for docker, which makes the namespaces that docker would.
     let docker = r#"docker() {
-        network=--net; [ "$2 $3" = '--network host' ] && network= && shift 2
+        shift; network=--net; [ "$2 $3" = '--network host' ] && network= && shift 2
         mount=${3%:ro}; shift 4
         unshare --mount --pid --fork --mount-proc $network sh -c 'mount -t tmpfs none ${1%/*} &&
             touch $1 && mount --bind $0 $1 && shift && exec env -i PATH=/usr/local/bin "$@"' ${mount/:/ } "$@"
