@@ -46,7 +46,8 @@ impl Problem {
     }
 
     pub fn no_loader() -> Self {
-        let advice = "your GPU maker's driver brings it, or the package ocl-icd";
+        let package = if cfg!(target_os = "linux") { ", or the package ocl-icd" } else { "" };
+        let advice = format!("your GPU maker's driver brings it{package}");
         Self::new(
             Severity::Note,
             format!("the OpenCL loader, {SYSTEM_LOADER}, is missing; {advice}"),

@@ -172,7 +172,6 @@ impl Prober {
         warm
     }
 
-    #[cfg(target_os = "linux")]
     pub fn end_probes(&mut self) {
         self.drivers.iter_mut().for_each(|entry| entry.warm = None);
     }
