@@ -25,19 +25,20 @@ static void check(cl_int status) {
     stop_if(status != CL_SUCCESS, opencl_target_error_name(status));
 }
 
-/* A real program has a window; any current context will do. */
+/* The window is never shown; any current context will do. */
 static void start_opengl(void) {
     Display *display = XOpenDisplay(NULL);
     stop_if(display == NULL, "there is no X display");
-    int count = 0;
-    int wanted[] = {GLX_DRAWABLE_TYPE, GLX_PBUFFER_BIT, None};
-    int size[] = {GLX_PBUFFER_WIDTH, 1, GLX_PBUFFER_HEIGHT, 1, None};
-    GLXFBConfig *configs = glXChooseFBConfig(display, DefaultScreen(display), wanted, &count);
-    stop_if(count == 0, "the display offers no OpenGL");
-    GLXPbuffer surface = glXCreatePbuffer(display, configs[0], size);
-    GLXContext gl = glXCreateNewContext(display, configs[0], GLX_RGBA_TYPE, NULL, True);
-    stop_if(!gl || !glXMakeContextCurrent(display, surface, surface, gl), "OpenGL did not start");
-    XFree(configs);
+    int wanted[] = {GLX_RGBA, GLX_DOUBLEBUFFER, None};
+    XVisualInfo *visual = glXChooseVisual(display, DefaultScreen(display), wanted);
+    stop_if(visual == NULL, "the display offers no OpenGL");
+    Window root = DefaultRootWindow(display);
+    XSetWindowAttributes look = {.colormap = XCreateColormap(display, root, visual->visual, AllocNone)};
+    Window window = XCreateWindow(display, root, 0, 0, 1, 1, 0, visual->depth, InputOutput,
+                                  visual->visual, CWColormap | CWBorderPixel, &look);
+    GLXContext gl = glXCreateContext(display, visual, NULL, True);
+    stop_if(gl == NULL || !glXMakeCurrent(display, window, gl), "OpenGL did not start");
+    XFree(visual);
 }
 
 int main(int argc, char **argv) {
