@@ -10,8 +10,8 @@ use opencl_target::device::CUDA_VARIABLE;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 use rustix::process::{
-    Pid, PidfdFlags, Resource, Rlimit, Signal, WaitIdOptions, getrlimit, kill_process, pidfd_open,
-    setrlimit, test_kill_process,
+    Pid, PidfdFlags, Resource, Rlimit, Signal, WaitIdOptions, WaitOptions, getrlimit, kill_process,
+    pidfd_open, setrlimit, test_kill_process,
 };
 
 use super::hand_over::Belongings;
@@ -29,7 +29,7 @@ const LINGER: Duration = Duration::from_millis(100);
 const LOOK_EVERY: Duration = Duration::from_millis(20);
 
 /// A child that has a driver open.
-struct WarmProbe {
+struct KeptProbe {
     pid: Pid,
     /// It ends when this closes, and its own end closes when it ends.
     tie: UnixStream,
@@ -46,12 +46,12 @@ pub fn live(
 ) -> io::Result<()> {
     rename("opencl-keeper");
     let own = [1, 2, lifeline.as_raw_fd(), report.as_raw_fd()];
-    let probe = question.map(|question| WarmProbe::start(&own, || answer(question, report)));
-    let mut probes = Vec::from_iter(probe.transpose()?);
+    let probe = question.map(|question| KeptProbe::start(&own, || answer(question, report)));
+    let probe = probe.transpose()?;
     while !await_input([socket.as_fd()], LOOK_EVERY) {
         // `run` learns from our own end how a driver crashed.
         if let Some(status) =
-            probes.first().and_then(|it| wait(it.pid, WaitIdOptions::NOHANG).ok()?)
+            probe.as_ref().and_then(|it| wait(it.pid, WaitIdOptions::NOHANG).ok()?)
         {
             end_as(Some(status));
         }
@@ -61,31 +61,31 @@ pub fn live(
     let _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });
     let (belongings, cuda_devices) = Belongings::receive(socket)?;
     let handle = pidfd_open(program, PidfdFlags::empty()).ok();
-    let mut replaced = None;
-    if let (Some(question), Some(cards)) = (question, cuda_devices) {
-        let wider = probes.remove(0);
-        replaced = Some(wider.pid);
-        probes.push(WarmProbe::in_place_of(wider, question, &cards, &own[..3])?);
+    let to_warm = question.filter(|it| matches!(it, Question::Driver(it) if it.is_kept_warm()));
+    // A probe that is only slow to end is let go here, and ends beside the program.
+    let mut warm = probe.filter(|_| to_warm.is_some());
+    if let (Some(question), Some(cards)) = (to_warm, cuda_devices) {
+        let narrow = |wider| KeptProbe::in_place_of(wider, question, &cards, &own[..3]);
+        warm = warm.map(narrow).transpose()?;
     }
     // It may stay for long, and must not keep a disk mounted.
     let _ = std::env::set_current_dir("/");
     // A scheduler may signal every process of a job, and the program may take its time to end.
     without_signals(|| {
         (&*socket).write_all(b"!")?;
-        let _still_open = hold(belongings, program, handle);
-        for WarmProbe { pid, tie } in &probes {
+        let has_work = warm.is_some() || belongings.job.is_some();
+        let _lifeline = hold(belongings, program, handle, has_work);
+        if let Some(KeptProbe { pid, tie }) = &warm {
             await_input([tie.as_fd()], LINGER);
             let _ = kill_process(*pid, Signal::KILL);
         }
         // We reap our probes, so that only this process is left for init.
-        for pid in probes.iter().map(|probe| probe.pid).chain(replaced) {
-            wait(pid, WaitIdOptions::empty())?;
-        }
+        while rustix::process::wait(WaitOptions::empty()).is_ok() {}
         Ok(())
     })
 }
 
-impl WarmProbe {
+impl KeptProbe {
     /// The child runs `work`, with only the descriptors in `kept`.
     fn start(kept: &[RawFd], work: impl FnOnce()) -> io::Result<Self> {
         let (tie, mut its_end) = UnixStream::pair()?;
@@ -120,13 +120,14 @@ impl WarmProbe {
 /// Holds the claim until the program has ended, and so has every process that called the job's
 /// socket. Gives back the descriptors that are no part of the claim.
 fn hold(
-    Belongings { job, cards, mut others }: Belongings,
+    belongings: Belongings,
     program: Pid,
     handle: Option<OwnedFd>,
+    mut is_running: bool,
 ) -> Option<OwnedFd> {
     let (mut members, mut watchers) = (Vec::new(), Vec::new());
-    let (mut job, mut is_running) = (job, true);
-    loop {
+    let Belongings { mut job, cards, mut others } = belongings;
+    while is_running || !members.is_empty() {
         let listeners = job.iter().chain(&cards).map(AsFd::as_fd);
         let inputs = listeners.chain(handle.iter().filter(|_| is_running).map(AsFd::as_fd));
         let inputs = inputs.map(|it| PollFd::from_borrowed_fd(it, PollFlags::IN));
@@ -142,19 +143,15 @@ fn hold(
         for connections in [&mut members, &mut watchers] {
             connections.retain(|connection| !has_hung_up(connection));
         }
-        if !is_running && members.is_empty() {
-            // No call can come after this, so none is taken for a member's and then lost.
-            if let Some(job) = job.take() {
-                let _ = rustix::net::shutdown(&job, rustix::net::Shutdown::Read);
-                members.extend(accept_all(&job));
-            }
-            if members.is_empty() {
-                drop(cards);
-                // The lifeline comes last, and closing it would kill us.
-                return others.pop();
-            }
+        // No call can come after this, so none is taken for a member's and then lost.
+        if let Some(job) = job.take_if(|_| !is_running && members.is_empty()) {
+            let _ = rustix::net::shutdown(&job, rustix::net::Shutdown::Read);
+            members.extend(accept_all(&job));
         }
     }
+    drop(cards);
+    // The lifeline comes last, and closing it would kill us.
+    others.pop()
 }
 
 fn has_ended(program: Pid, handle: Option<&OwnedFd>) -> bool {
