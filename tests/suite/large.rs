@@ -198,7 +198,7 @@ fn under_slurms_gres_a_job_stays_on_the_cards_that_it_was_given() {
     sandbox.add_fake("fake", &machine);
     let script = format!(
         r#". '{ROOT}/tests/slurm.sh'
-        srun -n 4 --gres=gpu:4 --gpu-bind=mask_gpu:3,c,3,c opencl-target run --wait 1 type=gpu,index=free -- \
+        srun -n 4 --gres=gpu:4 --gpu-bind=mask_gpu:0x3,0xc,0x3,0xc opencl-target run --wait 1 type=gpu,index=free -- \
             sh -c './program; sleep 2' | sort | grep -o G. | xargs
         srun -n 1 --gres=gpu:1 sh -c 'touch held; exec sleep 100' & until_true '[ -e held ]'
         eval "$(opencl-target env type=gpu)"; ./program
@@ -209,7 +209,7 @@ fn under_slurms_gres_a_job_stays_on_the_cards_that_it_was_given() {
     let ran = sandbox.shell_as_root(&script);
     let expected =
         ["G0 G1 G2 G3", "NVIDIA CUDA: [G0]", "platforms: error -1001", "NVIDIA CUDA: [G1]"];
-    assert_eq!(ran.complains("is no longer there").lines(), expected);
+    assert_eq!(ran.complains("is no longer there").lines(), expected, "{ran:?}");
 }
 
 #[test]

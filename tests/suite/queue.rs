@@ -166,3 +166,18 @@ fn jobs_that_are_killed_stopped_and_nested_at_random_never_share_a_card() {
         assert_eq!(lost, [0; 0], "seed {seed}");
     }
 }
+
+#[test]
+fn order_and_holders_survive_a_proc_that_hides_processes_and_sockets() {
+    let inside = r#"cp $TOOL $SHOW ${TOOL%/*}/*proxy.so .; SHOW=$PWD/${SHOW##*/}; mkdir -m 777 out; cd out
+        as() { TOOL="setpriv --reuid=$1 --regid=$1 --clear-groups ../opencl-target"; }
+        as 65531; hold a name=G0,index=free >/dev/null; first=$!
+        as 65532; queue paused name=G0,index=free; kill -STOP $!
+        as 65533; queue b name=G0,index=free; queue c name=G0,index=free
+        $TOOL list | grep -e claimed -e waiting | sed "s/pid $first/pid PID/; s/^[0-9]*:[0-9]* //"
+        kill $first; until_true '[ -e b ]'; ls b c paused 2>/dev/null; true"#;
+    let script = r#"exec unshare --mount --pid --fork bash -c \
+        "mount -t proc -o hidepid=2,subset=pid proc /proc; $(declare -f); $INSIDE""#;
+    let expected = ["is claimed by a job of 65531, pid PID", "3 jobs are waiting", "b"];
+    assert_eq!(play(with_cards(1).set("INSIDE", inside), script).lines(), expected);
+}

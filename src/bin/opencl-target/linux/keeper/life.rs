@@ -61,6 +61,8 @@ pub fn live(
     let _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });
     let (belongings, cuda_devices) = Belongings::receive(socket)?;
     let handle = pidfd_open(program, PidfdFlags::empty()).ok();
+    // SAFETY: this installs no handler. It has the kernel reap each probe as it ends.
+    unsafe { libc::signal(libc::SIGCHLD, libc::SIG_IGN) };
     let to_warm = question.filter(|it| matches!(it, Question::Driver(it) if it.is_kept_warm()));
     // A probe that is only slow to end is let go here, and ends beside the program.
     let mut warm = probe.filter(|_| to_warm.is_some());
@@ -75,11 +77,12 @@ pub fn live(
         (&*socket).write_all(b"!")?;
         let has_work = warm.is_some() || belongings.job.is_some();
         let _lifeline = hold(belongings, program, handle, has_work);
-        if let Some(KeptProbe { pid, tie }) = &warm {
-            await_input([tie.as_fd()], LINGER);
+        if let Some(KeptProbe { pid, tie }) = &warm
+            && !await_input([tie.as_fd()], LINGER)
+        {
             let _ = kill_process(*pid, Signal::KILL);
         }
-        // We reap our probes, so that only this process is left for init.
+        // We outlast our probes, so that only this process is left for init.
         while rustix::process::wait(WaitOptions::empty()).is_ok() {}
         Ok(())
     })
