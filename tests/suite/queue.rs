@@ -181,3 +181,12 @@ fn order_and_holders_survive_a_proc_that_hides_processes_and_sockets() {
     let expected = ["is claimed by a job of 65531, pid PID", "3 jobs are waiting", "b"];
     assert_eq!(play(with_cards(1).set("INSIDE", inside), script).lines(), expected);
 }
+
+#[test]
+fn a_stream_of_new_jobs_does_not_keep_a_stopped_one_from_being_passed_over() {
+    let script = r#"hold a name=G0,index=free >/dev/null; first=$!
+        queue paused name=G0,index=free; paused=$!; queue b name=G0,index=free
+        kill -STOP $paused; kill $first
+        for _ in $(seq 100); do [ -e b ] && break; start late name=G0,index=free; sleep 0.1; done; cat b"#;
+    assert_eq!(play(&mut with_cards(1), script).lines(), ["Cards: [G0]"]);
+}

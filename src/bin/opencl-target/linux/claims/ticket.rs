@@ -15,7 +15,7 @@ use opencl_target::device::ClaimName;
 use rustix::event::epoll::{self, EventData, EventFlags};
 use rustix::time::{
     Itimerspec, TimerfdClockId, TimerfdFlags, TimerfdTimerFlags, Timespec, timerfd_create,
-    timerfd_settime,
+    timerfd_gettime, timerfd_settime,
 };
 
 use super::line::{BACKLOG, TicketName};
@@ -106,7 +106,7 @@ impl Ticket {
         let is_our_queue = names.iter().eq(&self.names);
         if is_our_queue
             && timer.born < self.timer.born
-            && timer.restart().is_ok()
+            && timer.is_real()
             && timer.join(&self.events).is_ok()
         {
             let _ = epoll::delete(&self.events, &self.timer.descriptor);
@@ -141,7 +141,11 @@ impl Ticket {
 }
 
 impl Timer {
-    /// Fails if the descriptor is no timer.
+    /// Another user may have sent any descriptor.
+    fn is_real(&self) -> bool {
+        timerfd_gettime(&self.descriptor).is_ok()
+    }
+
     fn restart(&self) -> io::Result<()> {
         let once = Itimerspec { it_interval: Timespec::default(), it_value: TICK };
         Ok(timerfd_settime(&self.descriptor, TimerfdTimerFlags::empty(), &once).map(drop)?)
