@@ -6,7 +6,7 @@ use std::ffi::{OsStr, OsString};
 use opencl_target::os::os_string;
 use xxhash_rust::xxh64::xxh64;
 
-use crate::variables::{FILENAMES_VARIABLE, LAYERS_VARIABLE, is_proxy, list_of};
+use crate::variables::{FILENAMES_VARIABLE, LAYERS_VARIABLE, VENDORS_VARIABLE, is_proxy, list_of};
 
 /// Comes between the mark of the value that `env` gave, and the value from before, if there was one.
 const WAS: &str = "=";
@@ -31,8 +31,8 @@ pub fn save(before: Option<&OsStr>, given: Option<&OsStr>) -> OsString {
 pub fn base(name: &str, now: Option<&OsStr>, saved: &OsStr) -> Option<OsString> {
     match saved.as_encoded_bytes().strip_prefix(mark(now).as_bytes()) {
         Some(rest) => rest.strip_prefix(WAS.as_bytes()).map(os_string),
-        // Such a list may have been added to.
-        None if [FILENAMES_VARIABLE, LAYERS_VARIABLE].contains(&name) => {
+        // Whatever was added to these stays, but never the proxy.
+        None if [VENDORS_VARIABLE, FILENAMES_VARIABLE, LAYERS_VARIABLE].contains(&name) => {
             list_of(split_paths(now?).filter(|path| !is_proxy(path)))
         }
         None => now.map(OsString::from),
