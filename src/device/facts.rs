@@ -1,14 +1,13 @@
 //! What is known of a platform and of a device.
 
 use std::ffi::{OsStr, OsString};
-use std::path::Path;
 use std::sync::Arc;
 
 use super::address::{PciAddress, Uuid};
 use super::identity::Identity;
 use super::key::{DeviceKey, Place};
 use super::kind::Kind;
-use super::names::{Family, KnownDriver, SLOW_TO_END, Tier, VENDORS, Vendor};
+use super::names::{Family, Tier, VENDORS, Vendor};
 use super::speed::Architecture;
 use super::text::{Text, lists};
 use super::version::Version;
@@ -53,20 +52,6 @@ impl Driver {
     /// A driver that a variable names.
     pub fn from_library(library: impl Into<OsString>) -> Self {
         Self { library: library.into(), ..Self::default() }
-    }
-
-    pub(super) fn is_named(&self, start: &str) -> bool {
-        let name = Path::new(&self.library).file_name().unwrap_or_default();
-        name.as_encoded_bytes().starts_with(start.as_bytes())
-    }
-
-    pub fn is_kept_warm(&self) -> bool {
-        KnownDriver::of(self).is_some_and(|known| known.is_kept_warm)
-    }
-
-    /// Whether a launch gains by not waiting for its probe to end, and need not wait.
-    pub fn is_slow_to_end(&self) -> bool {
-        self.is_named(SLOW_TO_END)
     }
 
     /// The file by which messages refer to it.

@@ -119,9 +119,6 @@ pub(super) static DRIVERS: [KnownDriver; 2] = [
     },
 ];
 
-/// A process that has opened PoCL takes a fifth as long again to end, and locks no device meanwhile.
-pub(super) const SLOW_TO_END: &str = "libpocl";
-
 impl Vendor {
     pub const AMD: Self = Self(0x1002);
     pub const INTEL: Self = Self(0x8086);

@@ -1,5 +1,6 @@
 //! Devices that a driver might offer, made of the little that is known without its answer.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::facts::{Device, Driver, Fact, Platform};
@@ -9,7 +10,9 @@ use super::text::Text;
 
 impl KnownDriver {
     pub fn of(driver: &Driver) -> Option<&'static Self> {
-        DRIVERS.iter().find(|known| known.library_starts.iter().any(|it| driver.is_named(it)))
+        let name = Path::new(&driver.library).file_name()?.as_encoded_bytes();
+        let is_named = |start: &&str| name.starts_with(start.as_bytes());
+        DRIVERS.iter().find(|known| known.library_starts.iter().any(is_named))
     }
 
     /// Whether its devices' version may hold `text`.

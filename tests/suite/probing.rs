@@ -242,14 +242,3 @@ fn the_command_may_be_replaced_during_a_launch() {
         until_true 'grep -q process log'; cp /bin/false new; mv new opencl-target; wait $!";
     assert_eq!(sandbox.shell(script).quietly(), ["NVIDIA CUDA: [NVIDIA GeForce RTX 2080 Ti]"]);
 }
-
-#[test]
-fn pocls_probe_ends_beside_the_program_and_is_no_child_of_it() {
-    let script = r#"unshare --net --pid --fork --mount-proc bash -c "$(declare -f until_true)"'
-        for target in type=cpu type=cpu,index=free; do
-            $TOOL run $target -- bash -c "$(declare -f until_true)
-                read -r children </proc/\$\$/task/\$\$/children; echo [\$children]
-                until_true \"! grep -qs libpoc[l] /proc/[0-9]*/maps\"; \$TOOL list | grep -c claimed"
-        done; true'"#;
-    assert_eq!(Sandbox::real(&["pocl"]).shell_as_root(script).quietly(), ["[]", "0", "[]", "1"]);
-}

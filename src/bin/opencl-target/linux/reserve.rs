@@ -39,8 +39,8 @@ pub fn reserve(launch: &mut Launch, options: &RunOptions) -> Result<(), Failure>
             others: Vec::from_iter(outer_job.map(OwnedFd::from)),
         };
     }
-    let keeper = launch.prober.take_staying_probe(&launch.chosen(None)?);
-    hand_over(belongings, keeper, launch.cuda_devices())
+    let warm = launch.prober.take_warm(&launch.chosen(None)?);
+    hand_over(belongings, warm, launch.cuda_devices())
         .map_err(|error| Failure::System("start the process that holds the device", error))
 }
 

@@ -28,7 +28,7 @@ pub struct Prober {
     loader_order: Vec<ListedPlatform>,
     outer: Option<Chosen>,
     timeout: Duration,
-    /// Only `run` has a program, for which a probe may stay.
+    /// Only `run` has a program, for which a probe may stay to keep its driver warm.
     is_for_a_program: bool,
 }
 
@@ -37,7 +37,7 @@ struct Entry {
     /// `None` until it has been asked.
     answer: Option<DriverAnswer>,
     /// Its probe, if that still has the driver open.
-    probe: Option<Child>,
+    warm: Option<Child>,
 }
 
 impl Entry {
@@ -68,7 +68,7 @@ impl Prober {
         let mut problems = Vec::from_iter(is_missing.then(Problem::no_loader));
         for driver in found {
             match driver {
-                Ok(driver) => drivers.push(Entry { driver, answer: None, probe: None }),
+                Ok(driver) => drivers.push(Entry { driver, answer: None, warm: None }),
                 Err(problem) => problems.push(problem),
             }
         }
@@ -154,7 +154,7 @@ impl Prober {
         let mut indexes = Vec::new();
         for (index, entry) in self.drivers.iter_mut().enumerate() {
             if entry.is_one_of(&libraries) {
-                entry.probe = None;
+                entry.warm = None;
                 indexes.push(index);
             }
         }
@@ -162,21 +162,18 @@ impl Prober {
         self.probed()
     }
 
-    /// Gives the one probe that a keeper should take over, and ends all others.
+    /// Gives the probe that has a chosen driver open and is worth keeping, and ends all others.
     #[cfg(target_os = "linux")]
-    pub fn take_staying_probe(&mut self, chosen: &Chosen) -> Option<Child> {
+    pub fn take_warm(&mut self, chosen: &Chosen) -> Option<Child> {
         let libraries = chosen.libraries();
-        let mut take = |is_wanted: &dyn Fn(&Entry) -> bool| {
-            self.drivers.iter_mut().filter(|entry| is_wanted(entry)).find_map(|it| it.probe.take())
-        };
-        let warm = take(&|entry| entry.driver.is_kept_warm() && entry.is_one_of(&libraries));
-        let probe = warm.or_else(|| take(&|entry| entry.driver.is_slow_to_end()));
+        let mut entries = self.drivers.iter_mut().filter(|entry| entry.is_one_of(&libraries));
+        let warm = entries.find_map(|entry| entry.warm.take());
         self.end_probes();
-        probe
+        warm
     }
 
     pub fn end_probes(&mut self) {
-        self.drivers.iter_mut().for_each(|entry| entry.probe = None);
+        self.drivers.iter_mut().for_each(|entry| entry.warm = None);
     }
 
     /// The drivers not yet asked, less the known ones that are not `needed`.
@@ -189,22 +186,18 @@ impl Prober {
 
     /// Gives whether every one of these drivers left its probe alive.
     fn ask(&mut self, indexes: &[usize]) -> Result<bool, Failure> {
-        let drivers = || indexes.iter().map(|&index| &self.drivers[index].driver);
-        // A launch has one keeper at most, and a driver to keep warm has the first call on it.
-        let has_one_to_warm = drivers().any(Driver::is_kept_warm);
-        let probes = drivers().map(|driver| {
-            let stays =
-                if has_one_to_warm { driver.is_kept_warm() } else { driver.is_slow_to_end() };
-            Probe::start(&Question::Driver(driver.clone()), self.is_for_a_program && stays)
+        let probes = indexes.iter().map(|&index| {
+            let driver = &self.drivers[index].driver;
+            start(driver, self.is_for_a_program && is_kept_warm(driver))
         });
         let outcomes = finish::<DriverAnswer>(probes, self.timeout)?;
         let all_lived = outcomes.iter().all(|(outcome, _)| outcome.is_ok());
-        for (&index, (outcome, probe)) in indexes.iter().zip(outcomes) {
+        for (&index, (outcome, warm)) in indexes.iter().zip(outcomes) {
             let entry = &mut self.drivers[index];
             let broken = |what| Err(Problem::new(Severity::Failure, format!("the driver {what}")));
             let answer = outcome.unwrap_or_else(broken);
             entry.answer = Some(answer.map_err(|problem| problem.of_driver(&entry.driver)));
-            entry.probe = probe;
+            entry.warm = warm;
         }
         Ok(all_lived)
     }
@@ -311,6 +304,14 @@ fn needs_loader_order(target: &Target, inventory: &Inventory) -> bool {
     let matches = target.plain_text().and_then(|_| target.select(inventory, Extent::All).ok());
     matches
         .is_some_and(|it| it.devices.windows(2).any(|two| platform(&two[0]) != platform(&two[1])))
+}
+
+fn is_kept_warm(driver: &Driver) -> bool {
+    KnownDriver::of(driver).is_some_and(|known| known.is_kept_warm)
+}
+
+fn start(driver: &Driver, stays: bool) -> Result<Probe, Failure> {
+    Probe::start(&Question::Driver(driver.clone()), stays)
 }
 
 fn inspect_library(timeout: Duration) -> Result<OpenClLibrary, Failure> {

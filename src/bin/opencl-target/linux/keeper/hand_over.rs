@@ -28,17 +28,17 @@ pub struct Belongings {
     pub others: Vec<OwnedFd>,
 }
 
-/// `keeper` is one that has a probe already. With `cuda_devices`, a warm probe has only those
-/// cards open.
+/// `warm` is a keeper that has a probe already. With `cuda_devices`, it gets one that has only
+/// those cards open.
 pub fn hand_over(
     belongings: Belongings,
-    keeper: Option<Child>,
+    warm: Option<Child>,
     cuda_devices: Option<OsString>,
 ) -> io::Result<()> {
     if getpid().is_init() {
         return belongings.leave_to_the_program();
     }
-    let keeper = match keeper {
+    let keeper = match warm {
         Some(keeper) => keeper,
         None if belongings.job.is_some() => Child::keeper()?,
         None => return Ok(()),

@@ -29,7 +29,7 @@ const LINGER: Duration = Duration::from_millis(100);
 const LOOK_EVERY: Duration = Duration::from_millis(20);
 
 /// A child that has a driver open.
-struct KeptProbe {
+struct WarmProbe {
     pid: Pid,
     /// It ends when this closes, and its own end closes when it ends.
     tie: UnixStream,
@@ -46,8 +46,8 @@ pub fn live(
 ) -> io::Result<()> {
     rename("opencl-keeper");
     let own = [1, 2, lifeline.as_raw_fd(), report.as_raw_fd()];
-    let probe = question.map(|question| KeptProbe::start(&own, || answer(question, report)));
-    let probe = probe.transpose()?;
+    let probe = question.map(|question| WarmProbe::start(&own, || answer(question, report)));
+    let mut probe = probe.transpose()?;
     while !await_input([socket.as_fd()], LOOK_EVERY) {
         // `run` learns from our own end how a driver crashed.
         if let Some(status) =
@@ -63,21 +63,17 @@ pub fn live(
     let handle = pidfd_open(program, PidfdFlags::empty()).ok();
     // SAFETY: this installs no handler. It has the kernel reap each probe as it ends.
     unsafe { libc::signal(libc::SIGCHLD, libc::SIG_IGN) };
-    let to_warm = question.filter(|it| matches!(it, Question::Driver(it) if it.is_kept_warm()));
-    // A probe that is only slow to end is let go here, and ends beside the program.
-    let mut warm = probe.filter(|_| to_warm.is_some());
-    if let (Some(question), Some(cards)) = (to_warm, cuda_devices) {
-        let narrow = |wider| KeptProbe::in_place_of(wider, question, &cards, &own[..3]);
-        warm = warm.map(narrow).transpose()?;
+    if let (Some(question), Some(cards)) = (question, cuda_devices) {
+        let narrow = |wider| WarmProbe::in_place_of(wider, question, &cards, &own[..3]);
+        probe = probe.map(narrow).transpose()?;
     }
     // It may stay for long, and must not keep a disk mounted.
     let _ = std::env::set_current_dir("/");
     // A scheduler may signal every process of a job, and the program may take its time to end.
     without_signals(|| {
         (&*socket).write_all(b"!")?;
-        let has_work = warm.is_some() || belongings.job.is_some();
-        let _lifeline = hold(belongings, program, handle, has_work);
-        if let Some(KeptProbe { pid, tie }) = &warm
+        let _lifeline = hold(belongings, program, handle);
+        if let Some(WarmProbe { pid, tie }) = &probe
             && !await_input([tie.as_fd()], LINGER)
         {
             let _ = kill_process(*pid, Signal::KILL);
@@ -88,7 +84,7 @@ pub fn live(
     })
 }
 
-impl KeptProbe {
+impl WarmProbe {
     /// The child runs `work`, with only the descriptors in `kept`.
     fn start(kept: &[RawFd], work: impl FnOnce()) -> io::Result<Self> {
         let (tie, mut its_end) = UnixStream::pair()?;
@@ -122,13 +118,8 @@ impl KeptProbe {
 
 /// Holds the claim until the program has ended, and so has every process that called the job's
 /// socket. Gives back the descriptors that are no part of the claim.
-fn hold(
-    belongings: Belongings,
-    program: Pid,
-    handle: Option<OwnedFd>,
-    mut is_running: bool,
-) -> Option<OwnedFd> {
-    let (mut members, mut watchers) = (Vec::new(), Vec::new());
+fn hold(belongings: Belongings, program: Pid, handle: Option<OwnedFd>) -> Option<OwnedFd> {
+    let (mut members, mut watchers, mut is_running) = (Vec::new(), Vec::new(), true);
     let Belongings { mut job, cards, mut others } = belongings;
     while is_running || !members.is_empty() {
         let listeners = job.iter().chain(&cards).map(AsFd::as_fd);
