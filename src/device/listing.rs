@@ -5,7 +5,7 @@ use super::key::{DeviceKey, KEYS_FUNCTION};
 use super::speed;
 use super::version::Version;
 use super::visibility::Visibility;
-use crate::opencl::{Api, CallError, DeviceId, DriverPlatform, PlatformId};
+use crate::opencl::{Api, CallError, DeviceId, PlatformId};
 
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -20,7 +20,23 @@ impl Listing {
         api.devices(id, cl_sys::CL_DEVICE_TYPE_ALL).map_err(|code| code.during("clGetDeviceIDs"))
     }
 
+    /// Reads all that ranking needs.
     pub fn read(api: &Api, id: PlatformId, handles: Result<Vec<DeviceId>, CallError>) -> Self {
+        let mut listing = Self::read_without_speed(api, id, handles);
+        for device in &mut listing.devices {
+            let handle = device.handle.expect("it was read just now");
+            device.read_architecture(&api.device(handle));
+        }
+        speed::estimate(&mut listing.devices, &listing.platform);
+        listing
+    }
+
+    /// NVIDIA's driver takes a millisecond to give its clock, which finding a device does not need.
+    pub fn read_without_speed(
+        api: &Api,
+        id: PlatformId,
+        handles: Result<Vec<DeviceId>, CallError>,
+    ) -> Self {
         let mut platform = Platform { handle: Some(id), ..Platform::read(&api.platform(id)) };
         let mut handles = match handles {
             Ok(handles) => handles,
@@ -42,9 +58,8 @@ impl Listing {
             unlisted: number >= listed,
             ..Device::read(&api.device(handle), &platform)
         });
-        let mut devices: Vec<_> = devices.collect();
+        let devices = devices.collect();
         platform.failure = platform.failure.or(custom.err());
-        speed::estimate(&mut devices, &platform);
         let mut listing = Self { platform, devices };
         listing.identify(&Visibility::of_this_process());
         listing.take_keys_from_filter(api);
@@ -60,13 +75,6 @@ impl Listing {
                 device.identity.keys = keys.split(' ').filter_map(DeviceKey::parse).collect();
             }
         }
-    }
-
-    pub fn read_driver(platforms: &[DriverPlatform]) -> Vec<Self> {
-        let read = |&DriverPlatform { id, api, .. }: &DriverPlatform| {
-            Self::read(&api, id, Self::handles(&api, id))
-        };
-        platforms.iter().map(read).collect()
     }
 }
 

@@ -199,15 +199,20 @@ impl Device {
             device.has_unified_memory = answer.map(|answer| answer != 0);
         }
 
-        if is_gpu {
-            device.architecture = reader.architecture(&device.extensions);
-        }
-
         device.old_key = old_key(&device, platform);
         device.kind = quirks::kind(&device);
         device.true_vendor_name = quirks::true_vendor_name(&device);
         device.pci = device.pci.filter(|&pci| !quirks::is_false_address(pci, &device, platform));
         Self { unread: reader.unread, failure: reader.failure, ..device }
+    }
+
+    /// Adds what the estimate of a GPU's speed needs.
+    pub fn read_architecture(&mut self, driver: &impl Properties) {
+        if self.kind.is_gpu() {
+            let mut reader = Reader { driver, unread: self.unread, failure: self.failure };
+            self.architecture = reader.architecture(&self.extensions);
+            (self.unread, self.failure) = (reader.unread, reader.failure);
+        }
     }
 }
 

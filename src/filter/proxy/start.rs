@@ -69,7 +69,8 @@ fn open_drivers(chosen: &Chosen) -> Result<(Vec<DriverPlatform>, Inventory), Str
             .map_err(|error| format!("cannot load {name}: {}", printable_error(&error)))?;
         let offered = DriverLibrary::new(opened).and_then(DriverLibrary::platforms);
         let offered = offered.map_err(|error| format!("{name}: {error}"))?;
-        for mut listing in Listing::read_driver(&offered) {
+        for DriverPlatform { api, id, .. } in &offered {
+            let mut listing = Listing::read_without_speed(api, *id, Listing::handles(api, *id));
             listing.platform.driver = Some(Driver::from_library(library));
             listing.platform.number = listings.len();
             listings.push(listing);

@@ -101,7 +101,8 @@ fn ask_driver(driver: &Driver) -> DriverAnswer {
     if platforms.is_empty() {
         return Err(Problem::new(Severity::Idle, "the driver offers no platform"));
     }
-    Ok(OpenedDriver { library: path.into(), listings: Listing::read_driver(&platforms) })
+    let read = |DriverPlatform { api, id, .. }| Listing::read(&api, id, Listing::handles(&api, id));
+    Ok(OpenedDriver { library: path.into(), listings: platforms.into_iter().map(read).collect() })
 }
 
 fn ask_loader(drivers: &[Driver]) -> LoaderAnswer {
