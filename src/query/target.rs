@@ -273,7 +273,7 @@ mod tests {
     #[test]
     fn an_index_counts_only_as_far_as_a_failed_device_allows() {
         let mut gpus: Vec<_> = (1..=4).map(|bus| at(bus, gpu("", 8))).collect();
-        gpus[2].unread = Fact::UNITS;
+        gpus[2].unread = Fact::DRIVER;
         let inventory = machine([listing("", gpus.into_iter().chain([device("", Kind::Cpu)]))]);
         assert_eq!(selected(&inventory, "type=gpu", 0).unwrap(), [0, 1, 3]);
         assert_eq!(selected(&inventory, "index=rank", 1).unwrap(), [1]);

@@ -88,10 +88,11 @@ fn the_library_has_its_soname_and_needs_no_loader() {
 }
 
 #[test]
-fn the_proxy_exports_one_function() {
+fn the_proxy_exports_only_what_a_driver_and_a_layer_must() {
     let proxy = built("libopencl_target_proxy.so");
     let symbols = Ran::of(Command::new("nm").args(["-D", "-j", "--defined-only"]).arg(proxy));
-    assert_eq!(symbols.lines(), ["clGetExtensionFunctionAddress"]);
+    let layer = ["clGetLayerInfo", "clInitLayer", "clInitLayerWithProperties"];
+    assert_eq!(symbols.lines(), [&["clGetExtensionFunctionAddress"][..], &layer].concat());
 }
 
 #[test]

@@ -58,7 +58,7 @@ fn hooks() -> Dispatch {
     }
 }
 
-/// The one export, from which a loader gets all else.
+/// The driver's one export, from which a loader gets all else.
 #[unsafe(no_mangle)]
 unsafe extern "system" fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut c_void {
     // SAFETY: the caller's name.
