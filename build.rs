@@ -17,7 +17,15 @@ fn main() {
             let name = SONAME.replace(".so", "") + ".dylib";
             link_library_with(&format!("-install_name,@rpath/{name}"));
         }
-        "windows" => link_without_a_loader(&out),
+        "windows" => {
+            link_without_a_loader(&out);
+            if cfg!(feature = "command") {
+                let target = variable("TARGET");
+                let (_, system) = target.split_once('-').expect("a target starts with a processor");
+                carry_proxy(&out, "PROXY", &target);
+                carry_proxy(&out, "PROXY32", &format!("i686-{system}"));
+            }
+        }
         _ => {
             link_without_a_loader(&out);
             // Never unloaded: loaders and drivers keep our hooks, and threads their last error.
@@ -27,7 +35,7 @@ fn main() {
                 link_soname(&out);
             }
             if cfg!(feature = "command") {
-                carry_proxy(&out);
+                carry_proxy(&out, "PROXY", &variable("TARGET"));
             }
         }
     }
@@ -83,35 +91,55 @@ fn generate_header(out: &Path) {
 
 /// `cargo install` installs no library, so the command carries a copy of the proxy driver. `make`
 /// passes the one that it built. Only a release build without it runs a second cargo.
-fn carry_proxy(out: &Path) {
-    println!("cargo::rerun-if-env-changed=OPENCL_TARGET_BUILT_PROXY");
-    let proxy = if let Some(built) = env::var_os("OPENCL_TARGET_BUILT_PROXY") {
+fn carry_proxy(out: &Path, name: &str, target: &str) {
+    let built_variable = format!("OPENCL_TARGET_BUILT_{name}");
+    println!("cargo::rerun-if-env-changed={built_variable}");
+    let proxy = if let Some(built) = env::var_os(built_variable) {
         println!("cargo::rerun-if-changed={}", built.display());
         built.into()
-    } else if variable("PROFILE") == "release" {
-        build_proxy(out)
+    } else if variable("PROFILE") == "release" && can_build_for(target) {
+        build_proxy(out, target)
     } else {
         fs::write(out.join("no-proxy"), "").expect("OUT_DIR is writable");
         out.join("no-proxy")
     };
-    println!("cargo::rustc-env=CARRIED_PROXY={}", proxy.display());
+    println!("cargo::rustc-env=CARRIED_{name}={}", proxy.display());
 }
 
-fn build_proxy(out: &Path) -> PathBuf {
+/// Few who build on Windows have the 32-bit standard library, and 64-bit programs do not need it.
+fn can_build_for(target: &str) -> bool {
+    let has_library = target == variable("TARGET") || {
+        let ask = ["--print", "target-libdir", "--target", target];
+        let answer = Command::new(variable("RUSTC")).args(ask).output().expect("rustc starts");
+        Path::new(String::from_utf8_lossy(&answer.stdout).trim()).is_dir()
+    };
+    if !has_library {
+        println!("cargo::warning=to steer 32-bit programs too, first `rustup target add {target}`");
+    }
+    has_library
+}
+
+fn build_proxy(out: &Path, target: &str) -> PathBuf {
     for input in ["src", "Cargo.toml", "Cargo.lock"] {
         println!("cargo::rerun-if-changed={input}");
     }
-    let (target, dir) = (variable("TARGET"), out.join("proxy"));
-    let status = Command::new(variable("CARGO"))
+    let dir = out.join("proxy");
+    let mut cargo = Command::new(variable("CARGO"));
+    cargo
         .args(["rustc", "--release", "--locked", "--lib", "--crate-type", "cdylib"])
-        .args(["--no-default-features", "--features", "proxy", "--target", &target])
+        .args(["--no-default-features", "--features", "proxy", "--target", target])
         .env("CARGO_TARGET_DIR", &dir)
         // A build folder shared with the cargo that runs us would wait on its lock for ever.
         .env("CARGO_BUILD_BUILD_DIR", &dir)
         .env("CARGO_PROFILE_RELEASE_STRIP", "symbols")
-        .env_remove("RUSTC_WORKSPACE_WRAPPER")
-        .status()
-        .expect("cargo starts");
-    assert!(status.success(), "the proxy driver did not build");
-    dir.join(target).join("release/libopencl_target.so")
+        .env_remove("RUSTC_WORKSPACE_WRAPPER");
+    if target.ends_with("msvc") {
+        // A loader silently passes over a proxy whose C runtime is not installed. 32-bit code
+        // finds the loader that called it by following frame pointers.
+        let flags = ["-Ctarget-feature=+crt-static", "-Cforce-frame-pointers=yes"];
+        cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
+    }
+    assert!(cargo.status().expect("cargo starts").success(), "the proxy driver did not build");
+    let file = if target.contains("windows") { "opencl_target.dll" } else { "libopencl_target.so" };
+    dir.join(target).join("release").join(file)
 }

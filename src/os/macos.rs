@@ -1,28 +1,18 @@
 //! macOS.
 
-use std::borrow::Cow;
 use std::ffi::c_void;
 use std::ptr::null_mut;
 
 use cl_sys::cl_context_properties;
 use libloading::Library;
 
-use super::unix::{already_loaded, values_in};
+use super::unix::already_loaded;
 
 pub const SYSTEM_LOADER: &str = "/System/Library/Frameworks/OpenCL.framework/OpenCL";
 
 /// An ICD loader that the program brought, if it uses one in place of Apple's framework.
 pub fn loader_in_use() -> Option<Library> {
     ["libOpenCL.1.dylib", "libOpenCL.dylib"].into_iter().find_map(already_loaded)
-}
-
-/// Shows `read` the values of several variables, found in one pass over the environment.
-pub fn with_variables<const N: usize, T>(
-    names: &[&str; N],
-    read: impl FnOnce([Cow<[u8]>; N]) -> T,
-) -> T {
-    // SAFETY: no program may change the environment while it is read.
-    read(unsafe { values_in((*libc::_NSGetEnviron()).cast(), names) })
 }
 
 pub fn flush_c_stdout() {

@@ -1,44 +1,71 @@
 //! Windows.
 
-use std::borrow::Cow;
-use std::ffi::{CStr, c_void};
-use std::io::Write;
+#[path = "windows/exports.rs"]
+mod exports;
+#[path = "windows/hold.rs"]
+mod hold;
+#[path = "windows/module.rs"]
+mod module;
+
+use std::ffi::{CStr, OsStr, OsString, c_void};
+use std::io::{self, Write};
+use std::path::Path;
 
 use cl_sys::cl_context_properties;
-use libloading::Library;
+use libloading::{Library, os::windows};
 
 use super::gl_binding::Binding;
+pub use exports::obeys;
+pub use hold::{hold, hold_loader, refused_drivers};
+pub use module::{Module, replace_entry};
 
 pub const SYSTEM_LOADER: &str = "OpenCL.dll";
 
-fn already_loaded(name: &str) -> Option<Library> {
-    libloading::os::windows::Library::open_already_loaded(name).ok().map(Library::from)
+/// Opens a library only if the process has loaded it already.
+pub fn already_loaded(name: impl AsRef<OsStr>) -> Option<Library> {
+    windows::Library::open_already_loaded(name.as_ref()).ok().map(Library::from)
 }
 
 pub fn loader_in_use() -> Option<Library> {
     already_loaded(SYSTEM_LOADER)
 }
 
-/// The program may have another C runtime than ours, with its own copy of the environment, so
-/// this asks the system.
-fn variable(name: &str) -> Vec<u8> {
-    std::env::var_os(name).unwrap_or_default().into_encoded_bytes()
+/// The proxy never needs to tell loaders apart here, since each opens it only once.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Caller {}
+
+pub fn caller() -> Option<Caller> {
+    None
 }
 
-/// Shows `read` a variable's value, which is empty if it is unset.
+/// Opens a driver as a loader would, which finds the driver's own libraries beside it.
+///
+/// # Safety
+/// The driver's own start-up code runs.
+pub unsafe fn open_driver(library: &OsStr) -> Result<Library, libloading::Error> {
+    // That search is defined only for a whole path, written with backslashes.
+    let whole = std::path::absolute(library).ok().filter(|_| Path::new(library).is_absolute());
+    let (name, flags) = match &whole {
+        Some(path) => (path.as_os_str(), windows::LOAD_WITH_ALTERED_SEARCH_PATH),
+        None => (library, 0),
+    };
+    // SAFETY: the caller's promise.
+    unsafe { windows::Library::load_with_flags(name, flags) }.map(Library::from)
+}
+
+/// Undoes [`OsStr::as_encoded_bytes`] for any text that is valid Unicode.
+pub fn os_string(bytes: &[u8]) -> OsString {
+    String::from_utf8_lossy(bytes).into_owned().into()
+}
+
+/// Shows `read` a variable's value, which is empty if it is unset. The program may have another C
+/// runtime than ours, with its own copy of the environment, so this asks the system.
 pub fn with_variable<T>(name: &CStr, read: impl FnOnce(&[u8]) -> T) -> T {
-    read(&variable(&name.to_string_lossy()))
+    read(std::env::var_os(&*name.to_string_lossy()).unwrap_or_default().as_encoded_bytes())
 }
 
-pub fn with_variables<const N: usize, T>(
-    names: &[&str; N],
-    read: impl FnOnce([Cow<[u8]>; N]) -> T,
-) -> T {
-    read(names.map(|name| variable(name).into()))
-}
-
-pub fn write_error(bytes: &[u8]) -> std::io::Result<()> {
-    std::io::stderr().write_all(bytes)
+pub fn write_error(bytes: &[u8]) -> io::Result<()> {
+    io::stderr().write_all(bytes)
 }
 
 /// Windows has no SIGPIPE.

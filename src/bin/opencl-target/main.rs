@@ -17,6 +17,14 @@ mod variables;
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
 mod linux;
+#[cfg(target_os = "macos")]
+#[allow(unsafe_code)]
+mod macos;
+#[cfg(not(target_os = "linux"))]
+mod portable;
+#[cfg(windows)]
+#[allow(unsafe_code)]
+mod windows;
 
 use std::ffi::OsString;
 
@@ -67,6 +75,6 @@ fn act(action: Action) -> Result<(), Failure> {
         Action::Manual => output::print(&manual::page()),
         Action::Completions { shell } => output::print(&manual::completions(shell)),
         #[cfg(not(target_os = "linux"))]
-        Action::Probe => system::answer_parent(),
+        Action::Probe => portable::answer_parent(),
     }
 }
