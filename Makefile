@@ -16,6 +16,7 @@ LINK := -Iinclude -Lbuild -Wl,-rpath,'$$ORIGIN' $(LDFLAGS) -lopencl_target -lOpe
 LIBRARY := build/libopencl_target.so
 PROXY := build/libopencl_target_proxy.so
 PRODUCTS := $(LIBRARY) build/libopencl_target.a $(PROXY) build/opencl-target
+PYTHON_SOURCES := tests/python
 DIST := opencl_target-$(VERSION)-linux-$(shell uname -m)
 
 # Each product is built with only its own features. Those with one file name need a folder each.
@@ -28,7 +29,7 @@ WITH_PROXY = OPENCL_TARGET_BUILT_PROXY="$(CURDIR)/$(PROXY)"
 export PREFIX LIBDIR DESTDIR VERSION SONAME CARGO
 
 .PHONY: all setup run test lint header install uninstall dist clean \
-	bench bench-programs test-packages test-systems fuzz
+	dist-windows wheel wheel-windows bench bench-programs bench-windows test-packages test-systems test-windows fuzz
 # So that `make -j setup run` sets up first. Cargo is parallel by itself.
 .NOTPARALLEL:
 .DELETE_ON_ERROR:
@@ -88,8 +89,8 @@ lint:
 	$(CARGO) clippy --locked --no-default-features --features proxy -- -D warnings
 	RUSTDOCFLAGS=-Dwarnings $(CARGO) doc --locked --no-deps --no-default-features
 	shellcheck .ci/run scripts/*.sh tests/*.sh
-	/usr/bin/python3 -m flake8 --max-line-length 100 tests/python
-	/usr/bin/python3 -m mypy --strict --ignore-missing-imports --cache-dir build/mypy tests/python
+	/usr/bin/python3 -m flake8 --max-line-length 100 $(PYTHON_SOURCES)
+	/usr/bin/python3 -m mypy --strict --ignore-missing-imports --cache-dir build/mypy $(PYTHON_SOURCES)
 
 test-packages:
 	tests/packages.sh
@@ -123,6 +124,20 @@ dist: $(PRODUCTS)
 	PREFIX=/$(DIST) LIBDIR=lib DESTDIR=build scripts/install.sh install
 	tar -C build --owner=0 --group=0 -czf build/$(DIST).tar.gz $(DIST)
 	rm -rf build/$(DIST)
+
+dist-windows:
+	scripts/windows.sh zip
+
+# Tools from PyPI, kept out of the system's Python.
+build/python/bin/maturin:
+	/usr/bin/python3 -m venv build/python
+	build/python/bin/pip install --quiet 'maturin>=1.9,<2'
+
+wheel: build/python/bin/maturin $(PROXY)
+	$(WITH_PROXY) $< build --release --out build --target-dir "$(COMMAND_DIR)"
+
+wheel-windows: build/python/bin/maturin
+	scripts/windows.sh wheel
 
 clean:
 	rm -rf build tests/fuzz/target

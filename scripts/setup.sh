@@ -15,6 +15,8 @@ suite="g++ opencl-clhpp-headers libboost-dev mesa-opencl-icd oclgrind clinfo clp
     openmpi-bin python3-pyopencl python3-pip xvfb xauth libegl-dev libgl-dev libx11-dev
     libegl-mesa0 libglx-mesa0 libgl1-mesa-dri fish tcsh parallel strace procps sudo
     cmake python3-pytest-xdist python3-venv"
+windows="gcc-mingw-w64-x86-64 gcc-mingw-w64-i686 llvm zip python3-venv"
+wine="wine64 libc6-i386 lib32gcc-s1 python3-pip unzip"
 for goal in "$@"; do
     case $goal in
     test) add "$suite" ;;
@@ -26,9 +28,17 @@ for goal in "$@"; do
         fi
         ;;
     bench | bench-programs) add "g++ libboost-dev clinfo time" ;;
-    test-packages) add "cmake pkg-config git clinfo man-db" ;;
-    test-systems) add "$suite wine wine64 gcc-mingw-w64-x86-64 qemu-user gcc-aarch64-linux-gnu
-        libc6-dev-arm64-cross musl-tools unzip slurmctld slurmd slurm-client munge" ;;
+    wheel) add "python3-venv" ;;
+    dist-windows | wheel-windows)
+        add "$windows"
+        # With micromamba, the build can fetch a Rust of its own instead.
+        command -v micromamba >/dev/null ||
+            rustup target add x86_64-pc-windows-gnu i686-pc-windows-gnu
+        ;;
+    test-packages) add "cmake pkg-config git clinfo man-db python3-venv" ;;
+    bench-windows | test-windows) add "$windows $wine" ;;
+    test-systems) add "$suite $windows $wine qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+        musl-tools slurmctld slurmd slurm-client munge" ;;
     fuzz) add "g++" ;;
     esac
 done

@@ -55,7 +55,8 @@ files_left() {
     echo "$(find "$work/st age" ! -type d | wc -l) left"
 }
 
-make -s dist
+rm -f build/*linux*.whl
+make -s dist wheel
 
 check "install honours DESTDIR, PREFIX and LIBDIR" "st age/usr/lib/x86_64-linux-gnu/libopencl_target.a" stage install
 check "CMake finds the staged tree" "Built target with_static" build_consumer staged "-Dopencl_target_DIR=$work/st age/usr/lib/x86_64-linux-gnu/cmake/opencl_target"
@@ -80,6 +81,11 @@ git -C "$work/checkout" -c user.name=test -c user.email=test@localhost commit -q
 
 check "cargo package" "Finished" cargo package --locked --manifest-path "$work/checkout/Cargo.toml"
 check "cargo install --git" "Installed" cargo install --locked --git "file://$work/checkout" --root "$work/cargo" opencl_target
+/usr/bin/python3 -m venv "$work/from-source"
+check "pip install of the repository" "Successfully installed" "$work/from-source/bin/pip" install "$work/checkout"
+/usr/bin/python3 -m venv "$work/from-wheel"
+check "pip install of the wheel" "Successfully installed" \
+    "$work/from-wheel/bin/pip" install --no-index --find-links build "opencl-target==$VERSION"
 check "FetchContent builds" "Built target with_static" build_consumer fetched "-DGIT_URL=file://$work/checkout"
 cmake --install "$work/fetched/out" --prefix "$work/app" >/dev/null
 check "make honours CARGO_TARGET_DIR" "elsewhere/library/release" \
@@ -114,6 +120,9 @@ check "pkg-config and a private prefix" "Portable Computing" follow_manual "From
 check "pkg-config and the static library" "Portable Computing" follow_manual "Statically"
 check "the package steers with its proxy" "^1 device, proxy $work/unpacked/libexec/" steer "$work/unpacked/bin/opencl-target"
 check "cargo's command steers with its own copy" "^1 device, proxy $work/data/" steer "$work/cargo/bin/opencl-target"
+for venv in from-source from-wheel; do
+    check "pip's command $venv steers" "^1 device, proxy $work/data/" steer "$work/$venv/bin/opencl-target"
+done
 check "the manual page renders" "EXIT STATUS" man -l "$work/unpacked/share/man/man1/opencl-target.1"
 # shellcheck disable=SC2016 # The inner shell expands these.
 check "bash completes" "^which$" bash -c '. "$0"; COMP_WORDS=(opencl-target wh) COMP_CWORD=1
