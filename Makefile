@@ -16,7 +16,7 @@ LINK := -Iinclude -Lbuild -Wl,-rpath,'$$ORIGIN' $(LDFLAGS) -lopencl_target -lOpe
 LIBRARY := build/libopencl_target.so
 PROXY := build/libopencl_target_proxy.so
 PRODUCTS := $(LIBRARY) build/libopencl_target.a $(PROXY) build/opencl-target
-PYTHON_SOURCES := tests/python
+PYTHON_SOURCES := tests/python tests/windows/ordinary_user.py
 DIST := opencl_target-$(VERSION)-linux-$(shell uname -m)
 
 # Each product is built with only its own features. Those with one file name need a folder each.
@@ -84,11 +84,11 @@ build/peers/%: tests/fetch-peers.sh
 lint:
 	$(CARGO) fmt --check
 	rustfmt --check --edition 2024 tests/fuzz/*.rs
-	$(CARGO) clippy --locked --all-targets --test suite -- -D warnings
+	$(CARGO) clippy --locked --all-targets --test suite --test windows -- -D warnings
 	$(CARGO) clippy --locked --no-default-features -- -D warnings
 	$(CARGO) clippy --locked --no-default-features --features proxy -- -D warnings
 	RUSTDOCFLAGS=-Dwarnings $(CARGO) doc --locked --no-deps --no-default-features
-	shellcheck .ci/run scripts/*.sh tests/*.sh
+	shellcheck .ci/run scripts/*.sh tests/*.sh tests/windows/*.sh
 	/usr/bin/python3 -m flake8 --max-line-length 100 $(PYTHON_SOURCES)
 	/usr/bin/python3 -m mypy --strict --ignore-missing-imports --cache-dir build/mypy $(PYTHON_SOURCES)
 
@@ -97,6 +97,13 @@ test-packages:
 
 test-systems: $(PRODUCTS) build/peers/everyday build/peers/large
 	tests/systems.sh
+
+build/wine/fetched: tests/windows/fetch.sh tests/windows/ordinary_user.py
+	tests/windows/fetch.sh
+	touch $@
+
+test-windows: dist-windows wheel-windows build/wine/fetched
+	tests/windows/run.sh $(WINDOWS_PARTS)
 
 fuzz:
 	tests/fuzz.sh

@@ -1,22 +1,22 @@
 #!/usr/bin/env bash
 # Runs the tests that need large packages. Then builds for other systems and the oldest supported
 # Rust, and runs what can be run here: musl, Windows under Wine, and aarch64 under qemu-user.
-# For x86-64 Debian, with micromamba on PATH to
-# fetch the compilers from conda-forge.
+# For x86-64 Debian, with micromamba on PATH to fetch the compilers from conda-forge.
 set -euo pipefail
 
 work=$PWD/build/systems
 mkdir -p "$work"
-checked=(x86_64-apple-darwin aarch64-apple-darwin x86_64-pc-windows-msvc)
+macos=(x86_64-apple-darwin aarch64-apple-darwin)
+msvc=x86_64-pc-windows-msvc
 arm=aarch64-unknown-linux-gnu
-windows=x86_64-pc-windows-gnu
 # The tests that need no tool of this system's own around the program.
 portable_tests=(queries:: original::plain_ original::no_driver original::a_plain_target
     original::a_failing_driver_is_passed original::a_device_that)
 
 # Usage: cargo_from NAME ARGUMENT...
 cargo_from() {
-    RUSTC=$work/$1/bin/rustc CARGO_TARGET_DIR=$work/$1-target "$work/$1/bin/cargo" "${@:2}" --locked
+    PATH=$work/$1/bin:$PATH RUSTC=$work/$1/bin/rustc CARGO_TARGET_DIR=$work/$1-target \
+        cargo "$2" --locked "${@:3}"
 }
 
 fetch_rust() {
@@ -33,10 +33,12 @@ oldest_rust() {
     cargo_from oldest check --all-targets
 }
 
-type_checks() {
-    for target in "${checked[@]}"; do
-        RUSTFLAGS=-Dwarnings cargo_from cross check --target "$target"
+lint_other_systems() {
+    local clippy=(cargo_from cross clippy --no-default-features)
+    for target in "${macos[0]}" $msvc; do
+        "${clippy[@]}" --target "$target" --features c-api,layer,command -- -D warnings
     done
+    "${clippy[@]}" --target $msvc --features proxy -- -D warnings
 }
 
 # Unpacks Debian's arm64 loader and PoCL into a folder, leaving this system's packages alone.
@@ -88,57 +90,45 @@ musl() {
         cargo test --locked --test suite -- which:: launch::arguments launch::verbose launch::a_bad_use
 }
 
-wine_tests() {
-    local built=$work/cross-target/$windows/release
-    local cc=(x86_64-w64-mingw32-gcc -idirafter "$work/include" -L"$work/windows")
-    mkdir -p "$work/windows"
-    {
-        printf 'LIBRARY OpenCL.dll\nEXPORTS\n'
-        grep -oE '^cl[A-Za-z0-9]+\(' /usr/include/CL/cl.h | tr -d '('
-    } >"$work/windows/OpenCL.def"
-    x86_64-w64-mingw32-dlltool -d "$work/windows/OpenCL.def" -l "$work/windows/libOpenCL.a"
-    # conda-forge has no standard library for this target, so it is built from source. Only the C
-    # programs get the import library.
-    RUSTC_BOOTSTRAP=1 cargo_from cross build --release --target $windows -Zbuild-std
-    "${cc[@]}" -Wall -Wextra -Werror -shared tests/windows/bcryptprimitives.c -o "$built/bcryptprimitives.dll"
-    "${cc[@]}" -Wall -Wextra -Werror -Iinclude c_examples/main.c -o "$built/demo.exe" -L"$built" -lopencl_target -lOpenCL
-
-    export WINEPREFIX=$work/wine WINEDEBUG=-all WINEPATH=$built
-    mkdir -p "$WINEPREFIX"
-    # With randomised addresses, Wine now and then fails to map its own data and exits 1.
-    local wine=(setarch -R wine)
-    # Wine's services would otherwise start inside a test, and hold its pipes.
-    wineserver -p
-    trap 'wineserver -k' EXIT
-    wineboot -i >/dev/null 2>&1
-    # Wine hands a C program only the ASCII of its arguments, so one test is left out.
-    TEST_CC="${cc[*]}" TEST_LIBRARY_DIR=$built TEST_COMMAND=$built/opencl-target.exe \
-        TEST_RUNNER="env WINEPREFIX=$WINEPREFIX WINEDEBUG=-all WINEPATH=$built ${wine[*]}" \
-        cargo test --locked --test suite -- "${portable_tests[@]}" which:: list::json list::on_every \
-        --skip a_slip_of_the_keyboard
-    "${wine[@]}" "$built/demo.exe" PoCL | grep "Portable Computing"
-    "${wine[@]}" "$built/opencl-target.exe" list | grep type=cpu
-    local status=0
-    "${wine[@]}" "$built/opencl-target.exe" run type=cpu -- "$built/demo.exe" 2>"$work/refusal" || status=$?
-    [ $status = 3 ] && grep "only on Linux" "$work/refusal"
+# Apple's framework is absent here. We call none of its functions, so an empty one links.
+link_for_macos() {
+    local tools=$work/zig framework=$work/frameworks/OpenCL.framework
+    if [ ! -x "$tools/bin/cargo-zigbuild" ]; then
+        /usr/bin/python3 -m venv "$tools"
+        "$tools/bin/pip" install --quiet ziglang==0.17.1 cargo-zigbuild==0.24.1
+    fi
+    mkdir -p "$framework"
+    printf '%s\n' '--- !tapi-tbd' 'tbd-version: 4' 'targets: [x86_64-macos, arm64-macos]' \
+        'install-name: /System/Library/Frameworks/OpenCL.framework/Versions/A/OpenCL' '...' \
+        >"$framework/OpenCL.tbd"
+    for target in "${macos[@]}"; do
+        PATH=$tools/bin:$PATH RUSTFLAGS=-Lframework=$work/frameworks cargo_from cross zigbuild \
+            --target "$target" --no-default-features --features c-api,layer,command
+        for file in opencl-target libopencl_target.dylib; do
+            llvm-readobj "$work/cross-target/$target/debug/$file" | grep "Format: Mach-O"
+        done
+    done
 }
 
-libraries=("$arm" "${checked[@]}")
+libraries=("$arm" "$msvc" "${macos[@]}")
 libraries=("${libraries[@]/#/rust-std-}")
 fetch_rust cross rust=1.94.0 rust-src=1.94.0 "${libraries[@]/%/=1.94.0}"
 mkdir -p "$work/include"
 ln -sfn /usr/include/CL "$work/include/CL"
 
-for part in ${PARTS:-large_tests oldest_rust type_checks musl aarch64 wine_tests}; do
+for part in ${PARTS:-large_tests oldest_rust lint_other_systems link_for_macos musl aarch64 windows}; do
     echo "== $part"
+    SECONDS=0
     case $part in
     large_tests) large_tests ;;
     musl) musl ;;
     oldest_rust) oldest_rust ;;
-    type_checks) type_checks ;;
+    lint_other_systems) lint_other_systems ;;
+    link_for_macos) link_for_macos ;;
     aarch64) aarch64 ;;
-    wine_tests) wine_tests ;;
+    windows) make test-windows ;;
     *) echo "no such part: $part" >&2 && exit 2 ;;
     esac
+    echo "== $part took $SECONDS s"
 done
 echo "Every system passed."

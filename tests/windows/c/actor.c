@@ -1,0 +1,70 @@
+/* Does what its first argument says, so that tests can see what reaches a program. */
+#include <fcntl.h>
+#include <io.h>
+#include <process.h>
+#include <stdio.h>
+#include <windows.h>
+
+#include <tlhelp32.h>
+
+static volatile LONG interruptions;
+
+static BOOL WINAPI count_interruption(DWORD event) {
+    InterlockedIncrement(&interruptions);
+    return event == CTRL_C_EVENT;
+}
+
+static void print_utf8(const wchar_t *text) {
+    static char bytes[1 << 16];
+    WideCharToMultiByte(CP_UTF8, 0, text, -1, bytes, sizeof bytes, NULL, NULL);
+    printf("[%s]\n", bytes);
+}
+
+int wmain(int argc, wchar_t **argv) {
+    const wchar_t *verb = argv[1];
+    setvbuf(stdout, NULL, _IONBF, 0);
+    if (wcscmp(verb, L"arguments") == 0) {
+        for (int i = 2; i < argc; i++) {
+            print_utf8(argv[i]);
+        }
+    } else if (wcscmp(verb, L"variable") == 0) {
+        const wchar_t *value = _wgetenv(argv[2]);
+        print_utf8(value ? value : L"unset");
+    } else if (wcscmp(verb, L"copy") == 0) {
+        _setmode(0, _O_BINARY), _setmode(1, _O_BINARY);
+        for (int byte; (byte = getchar()) != EOF;) {
+            putchar(byte);
+        }
+        fputs("copied", stderr);
+    } else if (wcscmp(verb, L"exit") == 0) {
+        return (int)wcstoul(argv[2], NULL, 0);
+    } else if (wcscmp(verb, L"status") == 0) {
+        printf("%#x\n", (unsigned)_wspawnv(_P_WAIT, argv[2], (const wchar_t **)argv + 2));
+    } else if (wcscmp(verb, L"leave") == 0) {
+        return _wspawnv(_P_NOWAIT, argv[2], (const wchar_t **)argv + 2) == -1;
+    } else if (wcscmp(verb, L"count") == 0) {
+        HANDLE all = CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0);
+        PROCESSENTRY32W process = {.dwSize = sizeof process};
+        int count = 0;
+        for (BOOL more = Process32FirstW(all, &process); more; more = Process32NextW(all, &process)) {
+            count += wcscmp(process.szExeFile, argv[2]) == 0;
+        }
+        printf("%d\n", count);
+    } else if (wcscmp(verb, L"sleep") == 0) {
+        puts("asleep");
+        Sleep(wcstoul(argv[2], NULL, 0));
+        puts("awake");
+    } else if (wcscmp(verb, L"interrupt") == 0) {
+        /* As the key does, this reaches every process of the console. */
+        SetConsoleCtrlHandler(count_interruption, TRUE);
+        GenerateConsoleCtrlEvent(CTRL_C_EVENT, 0);
+        for (int waits = 0; interruptions == 0 && waits < 1000; waits++) {
+            Sleep(10);
+        }
+        Sleep(500);
+        return 40 + interruptions;
+    } else {
+        return 99;
+    }
+    return 0;
+}
