@@ -84,7 +84,7 @@ build/peers/%: tests/fetch-peers.sh
 lint:
 	$(CARGO) fmt --check
 	rustfmt --check --edition 2024 tests/fuzz/*.rs
-	$(CARGO) clippy --locked --all-targets --test suite --test windows -- -D warnings
+	$(CARGO) clippy --locked --all-targets --test suite --test windows --bench windows -- -D warnings
 	$(CARGO) clippy --locked --no-default-features -- -D warnings
 	$(CARGO) clippy --locked --no-default-features --features proxy -- -D warnings
 	RUSTDOCFLAGS=-Dwarnings $(CARGO) doc --locked --no-deps --no-default-features
@@ -119,6 +119,9 @@ bench-programs: $(PRODUCTS) $(addprefix build/bench-,scan kernel select calls bo
 bench: bench-programs
 	$(WITH_PROXY) $(CARGO) bench --locked --bench speed --target-dir "$(COMMAND_DIR)" \
 		--no-default-features --features command -- $(ONLY)
+
+bench-windows: dist-windows build/wine/fetched
+	tests/windows/run.sh bench
 
 install: $(PRODUCTS)
 	@scripts/install.sh install
