@@ -190,8 +190,7 @@ print(device.name, [line for line in open('/proc/self/maps') if 'libOpenCL' in l
 #[test]
 fn the_readmes_program() {
     let mut sandbox = Sandbox::named("h100-behind-pocl");
-    std::fs::write(sandbox.path("program.c"), recipe("README.md", "-- ./any-opencl-program\n```"))
-        .unwrap();
+    std::fs::write(sandbox.path("program.c"), recipe("README.md", "From C:")).unwrap();
     must_succeed(&mut linking("c", |command| {
         command.arg(sandbox.path("program.c")).arg("-o").arg(sandbox.path("program"));
     }));
