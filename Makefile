@@ -18,6 +18,9 @@ PROXY := build/libopencl_target_proxy.so
 PRODUCTS := $(LIBRARY) build/libopencl_target.a $(PROXY) build/opencl-target
 PYTHON_SOURCES := tests/python tests/windows/ordinary_user.py
 DIST := opencl_target-$(VERSION)-linux-$(shell uname -m)
+WINDOWS_SOURCES := $(MANIFESTS) $(shell find src -name '*.rs') scripts/windows.sh
+WINDOWS_ZIP := build/opencl_target-$(VERSION)-windows-x86_64.zip
+WINDOWS_WHEEL := build/opencl_target-$(VERSION)-py3-none-win_amd64.whl
 
 # Each product is built with only its own features. Those with one file name need a folder each.
 BUILD_LIBRARY = $(CARGO) rustc --locked --release --lib --no-default-features
@@ -135,7 +138,9 @@ dist: $(PRODUCTS)
 	tar -C build --owner=0 --group=0 -czf build/$(DIST).tar.gz $(DIST)
 	rm -rf build/$(DIST)
 
-dist-windows:
+dist-windows: $(WINDOWS_ZIP)
+
+$(WINDOWS_ZIP): $(WINDOWS_SOURCES) include/opencl_target.h docs/windows.md
 	scripts/windows.sh zip
 
 # Tools from PyPI, kept out of the system's Python.
@@ -146,7 +151,9 @@ build/python/bin/maturin:
 wheel: build/python/bin/maturin $(PROXY)
 	$(WITH_PROXY) $< build --release --out build --target-dir "$(COMMAND_DIR)"
 
-wheel-windows: build/python/bin/maturin
+wheel-windows: $(WINDOWS_WHEEL)
+
+$(WINDOWS_WHEEL): $(WINDOWS_SOURCES) pyproject.toml build/python/bin/maturin
 	scripts/windows.sh wheel
 
 clean:
