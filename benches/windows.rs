@@ -10,14 +10,16 @@ mod race;
 #[path = "../tests/support/mod.rs"]
 mod support;
 
+use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use machine::{Machine, bed, faulty, on_windows, one_device};
+use machine::{Machine, bed, on_windows, one_device};
 use race::race;
+use support::sandbox::Ran;
 
 const TARGET: &str = "type=cpu";
-const PROCESSES: usize = 50;
+const ROUNDS: usize = 10;
 
 fn main() {
     let machine = Machine::new();
@@ -28,18 +30,26 @@ fn main() {
 
 fn compare(machine: &Machine, title: &str, own: &Path) {
     // The command knows that a driver of NVIDIA's name offers no CPU. Any other has to be asked.
-    let [known, unknown] =
-        ["nvopencl64", "slow"].map(|name| machine.put_driver(name, &faulty("stall 200")));
+    let mut slow = one_device("Slow", "GPU", "gpu");
+    slow["faults"] = serde_json::json!(["load stall 200"]);
+    let [known, unknown] = ["nvopencl64", "slow"].map(|name| machine.put_driver(name, &slow));
+    machine.uninstall_drivers();
+    [own, &known, &unknown].iter().for_each(|driver| machine.register(driver));
+    // Changing the registry for each run would leave time for few of them.
     let command = |drivers: &[&Path], words: &[&str]| {
-        machine.uninstall_drivers();
-        drivers.iter().for_each(|driver| machine.register(driver));
+        for driver in [&known, &unknown] {
+            let aside = driver.with_extension("aside");
+            let _ = fs::rename(driver, &aside);
+            if drivers.contains(&driver.as_path()) {
+                fs::rename(aside, driver).unwrap();
+            }
+        }
         let mut command = machine.command(words[0]);
         command.args(&words[1..]).env_remove("FAKE_LOG");
         command
     };
     let program = on_windows(&machine.path("linked.exe"));
-    let run = ["opencl-target", "run", TARGET, "--"];
-    let run_once = [&run[..], &[&program]].concat();
+    let run = ["opencl-target", "run", TARGET, "--", &program];
 
     let settings = settings(command(&[own, &unknown], &["opencl-target", "env", TARGET]));
     let after_env = || {
@@ -53,25 +63,33 @@ fn compare(machine: &Machine, title: &str, own: &Path) {
             ("its own driver alone", &|| command(&[own], &[&program])),
             ("no tool", &|| command(&[own, &unknown], &[&program])),
             ("after env", &after_env),
-            ("run, slow driver known by name", &|| command(&[own, &known], &run_once)),
-            ("run, slow driver asked", &|| command(&[own, &unknown], &run_once)),
+            ("run, slow driver known by name", &|| command(&[own, &known], &run)),
+            ("run, slow driver asked", &|| command(&[own, &unknown], &run)),
         ],
     );
 
-    let script = format!("for /l %i in (1,1,{PROCESSES}) do @{program}");
-    let many = ["cmd", "/c", &script];
-    race(
-        &format!("{PROCESSES} processes on {title}"),
-        &[
-            ("their own driver alone", &|| command(&[own], &many)),
-            ("under one run", &|| command(&[own, &known], &[&run[..], &many].concat())),
-        ],
+    // The launch is paid once, so a process under it is timed from within.
+    let timed = ["actor.exe", "time", &program];
+    let under_run = [&run[..4], &timed].concat();
+    let mut rounds = [(); 2].map(|()| Vec::new());
+    for _ in 0..ROUNDS {
+        let commands = [(&[own][..], &timed[..]), (&[own, &known], &under_run)];
+        for (times, (drivers, words)) in rounds.iter_mut().zip(commands) {
+            let ran = Ran::of(&mut command(drivers, words));
+            times.extend(ran.lines().iter().filter_map(|line| line.parse::<u32>().ok()));
+        }
+    }
+    // Other work on the machine only ever adds time, so the fastest shows our own cost best.
+    let [alone, steered] = rounds.map(|times| f64::from(times.into_iter().min().unwrap()) / 1e3);
+    let ratio = steered / alone;
+    println!(
+        "  fastest child process: {alone:.2} ms alone, {steered:.2} ms under run, {ratio:.2}x"
     );
 }
 
 /// The variables that `env` sets.
 fn settings(mut env: Command) -> Vec<(String, String)> {
-    let ran = support::sandbox::Ran::of(env.args(["--shell", "cmd"]));
+    let ran = Ran::of(env.args(["--shell", "cmd"]));
     let pairs = ran.lines().into_iter().filter_map(|line| {
         let (name, value) = line.strip_prefix("set \"")?.strip_suffix('"')?.split_once('=')?;
         (!value.is_empty()).then(|| (name.into(), value.into()))

@@ -42,6 +42,17 @@ int wmain(int argc, wchar_t **argv) {
         printf("%#x\n", (unsigned)_wspawnv(_P_WAIT, argv[2], (const wchar_t **)argv + 2));
     } else if (wcscmp(verb, L"leave") == 0) {
         return _wspawnv(_P_NOWAIT, argv[2], (const wchar_t **)argv + 2) == -1;
+    } else if (wcscmp(verb, L"time") == 0) {
+        LARGE_INTEGER frequency, start, end;
+        QueryPerformanceFrequency(&frequency);
+        for (int run = 0; run < 5; run++) {
+            QueryPerformanceCounter(&start);
+            if (_wspawnv(_P_WAIT, argv[2], (const wchar_t **)argv + 2) != 0) {
+                return 1;
+            }
+            QueryPerformanceCounter(&end);
+            printf("%d\n", (int)((end.QuadPart - start.QuadPart) * 1000000 / frequency.QuadPart));
+        }
     } else if (wcscmp(verb, L"count") == 0) {
         HANDLE all = CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0);
         PROCESSENTRY32W process = {.dwSize = sizeof process};
