@@ -34,6 +34,8 @@ pub struct Prober {
 
 struct Entry {
     driver: Driver,
+    /// Its probe, if that was started before it was asked for.
+    started: Option<Probe>,
     /// `None` until it has been asked.
     answer: Option<DriverAnswer>,
     /// Its probe, if that still has the driver open.
@@ -56,7 +58,9 @@ pub fn everything() -> Result<Probed, Failure> {
 impl Prober {
     pub fn new(program: Option<&OsStr>) -> Result<Self, Failure> {
         let (timeout, outer) = (timeout()?, outer_choice()?);
-        let library = inspect_library(timeout)?;
+        let inspection = Probe::start(&Question::Library, false);
+        let mut early = if outer.is_none() { start_early(program) } else { Vec::new() };
+        let library = inspect_library(inspection, timeout)?;
         let named = |library| Ok(Driver::from_library(library));
         let found = match (&library, &outer) {
             (OpenClLibrary::Unsteerable { .. }, _) => Vec::new(),
@@ -68,7 +72,12 @@ impl Prober {
         let mut problems = Vec::from_iter(is_missing.then(Problem::no_loader));
         for driver in found {
             match driver {
-                Ok(driver) => drivers.push(Entry { driver, answer: None, warm: None }),
+                Ok(driver) => {
+                    let started =
+                        early.extract_if(.., |(library, _)| *library == driver.library).next();
+                    let started = started.map(|(_, probe)| probe);
+                    drivers.push(Entry { driver, started, answer: None, warm: None });
+                }
                 Err(problem) => problems.push(problem),
             }
         }
@@ -187,8 +196,10 @@ impl Prober {
     /// Gives whether every one of these drivers left its probe alive.
     fn ask(&mut self, indexes: &[usize]) -> Result<bool, Failure> {
         let probes = indexes.iter().map(|&index| {
-            let driver = &self.drivers[index].driver;
-            start(driver, self.is_for_a_program && is_kept_warm(driver))
+            let Entry { driver, started, .. } = &mut self.drivers[index];
+            started
+                .take()
+                .map_or_else(|| start(driver, self.is_for_a_program && is_kept_warm(driver)), Ok)
         });
         let outcomes = finish::<DriverAnswer>(probes, self.timeout)?;
         let all_lived = outcomes.iter().all(|(outcome, _)| outcome.is_ok());
@@ -314,8 +325,21 @@ fn start(driver: &Driver, stays: bool) -> Result<Probe, Failure> {
     Probe::start(&Question::Driver(driver.clone()), stays)
 }
 
-fn inspect_library(timeout: Duration) -> Result<OpenClLibrary, Failure> {
-    let (outcome, _) = finish([Probe::start(&Question::Library, false)], timeout)?.remove(0);
+/// Starts the first few drivers that any target needs, so that they need not wait while the OpenCL
+/// library is inspected. Gives each one's library with its probe.
+fn start_early(program: Option<&OsStr>) -> Vec<(OsString, Probe)> {
+    const MOST: usize = 4;
+    let mut drivers: Vec<_> = installed(None, program).into_iter().flatten().collect();
+    drivers.retain(|driver| KnownDriver::of(driver).is_none());
+    let started = drivers.into_iter().take(MOST).map(|it| Some((start(&it, false).ok()?, it)));
+    started.flatten().map(|(probe, driver)| (driver.library, probe)).collect()
+}
+
+fn inspect_library(
+    probe: Result<Probe, Failure>,
+    timeout: Duration,
+) -> Result<OpenClLibrary, Failure> {
+    let (outcome, _) = finish([probe], timeout)?.remove(0);
     Ok(outcome.unwrap_or_else(|what| {
         let reason = format!("the OpenCL library {what}");
         OpenClLibrary::Unsteerable {
