@@ -39,7 +39,7 @@ pub fn reserve(launch: &mut Launch, options: &RunOptions) -> Result<(), Failure>
             others: Vec::from_iter(outer_job.map(OwnedFd::from)),
         };
     }
-    let warm = launch.prober.take_warm(&launch.chosen(None)?);
+    let warm = launch.prober.drivers.take_warm(&launch.chosen(None)?.libraries());
     hand_over(belongings, warm, launch.cuda_devices())
         .map_err(|error| Failure::System("start the process that holds the device", error))
 }
@@ -61,7 +61,7 @@ fn claim(launch: &mut Launch, count: usize, limit: Option<Duration>) -> Result<C
             None if limit == Some(Duration::ZERO) => return Err(gave_up(&launch.probed, &wish)),
             None => {
                 // NVIDIA's driver must not stay open in every job that waits.
-                launch.prober.end_probes();
+                launch.prober.drivers.end_probes();
                 waiter.line_up(&wish).map_err(cannot_claim)?;
                 if !std::mem::replace(&mut has_waited, true) {
                     announce(&launch.probed, &wish);

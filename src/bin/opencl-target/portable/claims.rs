@@ -18,6 +18,6 @@ pub fn waiting_jobs(_: &Probed) -> usize {
 
 /// Nothing is held for the program, so this only ends the probes.
 pub fn reserve(launch: &mut Launch, _: &RunOptions) -> Result<(), Failure> {
-    launch.prober.end_probes();
+    launch.prober.drivers.end_probes();
     Ok(())
 }

@@ -82,6 +82,20 @@ impl OpenClLibrary {
         Self::Unsteerable { reason, listings }
     }
 
+    /// For a library that did `what` in place of answering, such as crash.
+    pub(super) fn broken(what: String) -> Self {
+        let reason = format!("the OpenCL library {what}");
+        Self::Unsteerable { listings: Err(Problem::new(Severity::Failure, &reason)), reason }
+    }
+
+    pub(super) fn problem(&self) -> Option<Problem> {
+        match self {
+            Self::Missing => Some(Problem::no_loader()),
+            Self::Loader(_) => None,
+            Self::Unsteerable { listings, .. } => listings.as_ref().err().cloned(),
+        }
+    }
+
     pub fn loader(&self) -> Option<&LoaderFacts> {
         match self {
             Self::Loader(facts) => Some(facts),

@@ -2,15 +2,16 @@
 //! child process of its own, a probe.
 
 mod ask;
-mod known;
+mod drivers;
 mod limit;
 mod order;
 mod pool;
 mod probed;
 mod prober;
+mod select;
 mod timeout;
 
 pub use ask::{OpenClLibrary, Question};
 pub use limit::is_limited_by_layer;
 pub use probed::Probed;
-pub use prober::{Prober, everything};
+pub use prober::Prober;

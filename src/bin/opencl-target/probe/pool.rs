@@ -42,8 +42,16 @@ impl Probe {
         Ok(Self { name, child, stays, report, output, charged })
     }
 
+    /// Waits for its answer, or else for what happens instead.
+    pub fn answer<T: DeserializeOwned>(
+        self,
+        timeout: Duration,
+    ) -> Result<Result<T, String>, Failure> {
+        Ok(finish([Ok(self)], timeout)?.remove(0).0)
+    }
+
     /// The answer or what happened instead, once there is either.
-    fn outcome<T: DeserializeOwned>(&mut self, timeout: Duration) -> Option<Result<T, String>> {
+    fn try_answer<T: DeserializeOwned>(&mut self, timeout: Duration) -> Option<Result<T, String>> {
         let ending = self.child.ending();
         self.child.read(&mut self.report, &mut self.output);
         self.output.drain(..self.output.len().saturating_sub(KEPT_OUTPUT));
@@ -109,7 +117,7 @@ pub fn finish<T: DeserializeOwned>(
             }
         }
         for (number, mut probe) in std::mem::take(&mut running) {
-            match probe.outcome(timeout) {
+            match probe.try_answer(timeout) {
                 None => running.push((number, probe)),
                 Some(Ok(answer)) if probe.stays => {
                     done.push((number, (Ok(answer), Some(probe.child))))

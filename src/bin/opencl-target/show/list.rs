@@ -15,7 +15,7 @@ use super::row::{Row, narrow_to_free, rivals, rows};
 use super::table::{self, Cell, Fit};
 use crate::failure::Failure;
 use crate::output::print_styled;
-use crate::probe::everything;
+use crate::probe::Prober;
 use crate::system::waiting_jobs;
 
 const WIDTH_WITHOUT_A_TERMINAL: usize = 100;
@@ -44,7 +44,7 @@ struct ListJson<'a> {
 pub fn list(text: Option<&OsStr>, as_json: bool) -> Result<(), Failure> {
     let text = text.map(OsStr::as_encoded_bytes);
     let target = text.map(|text| Target::read(text, Dialect::WithClaims)).transpose()?;
-    let probed = everything()?;
+    let probed = Prober::new(None)?.everything()?;
     let inventory = probed.inventory();
     let mut selection = target.as_ref().map(|it| it.select(inventory, Extent::All)).transpose()?;
     let (rivals, waiting) = (rivals(&probed), waiting_jobs(&probed));

@@ -10,7 +10,7 @@ use super::json::{self, DeviceJson, ProblemJson};
 use super::row::{narrow_to_free, rivals, rows};
 use crate::failure::Failure;
 use crate::output::{print_styled, tell, warn_of_problems};
-use crate::probe::everything;
+use crate::probe::Prober;
 
 const STRONG: Style = Style::new().bold();
 
@@ -31,7 +31,7 @@ pub fn which(text: Option<OsString>, as_json: bool) -> Result<(), Failure> {
     let given = text.or(std::env::var_os(TARGET_VARIABLE).filter(|value| !value.is_empty()));
     let text = given.as_deref().map_or(BEST.as_bytes(), OsStr::as_encoded_bytes);
     let target = Target::read(text, Dialect::WithClaims)?;
-    let probed = everything()?;
+    let probed = Prober::new(None)?.everything()?;
     let inventory = probed.inventory();
     let mut selection = target.select(inventory, Extent::Counted)?;
     let rivals = rivals(&probed);
