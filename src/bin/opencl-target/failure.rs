@@ -13,9 +13,11 @@ pub enum Failure {
     Usage(String),
     #[error(transparent)]
     Target(#[from] BadTarget),
-    /// A driver failed, or a choice cannot be enforced.
+    /// A driver failed, or an earlier choice cannot be read.
     #[error("{0}")]
     Trouble(String),
+    #[error("cannot enforce the choice: {0}")]
+    Unenforceable(String),
     #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
     #[error("no device was free within --wait{0}")]
     GaveUp(String),
@@ -49,7 +51,7 @@ impl Failure {
         match self {
             Self::NoMatch(_) => 1,
             Self::Usage(_) | Self::Target(_) => 2,
-            Self::Trouble(_) | Self::System(..) => 3,
+            Self::Trouble(_) | Self::Unenforceable(_) | Self::System(..) => 3,
             Self::GaveUp(_) => 4,
             Self::Program(_, error) => match error.kind() {
                 io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => 127,

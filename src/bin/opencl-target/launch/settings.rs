@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use opencl_target::device::{CUDA_VARIABLE, Device, Family, Visibility};
+use opencl_target::device::{CUDA_VARIABLE, ClaimName, Device, Family, Visibility};
 use opencl_target::filter::chosen::{CHOSEN_VARIABLE, Chosen, ChosenDevice};
 use opencl_target::printable::joined;
 use opencl_target::query::{TARGET_VARIABLE, VISIBLE_VARIABLE};
@@ -61,17 +61,8 @@ impl Launch {
             DeviceType::Accelerator => cl_sys::CL_DEVICE_TYPE_ACCELERATOR,
         });
         let mut claim_names = self.probed.claim_names();
-        let devices = self.devices().zip(&self.selection.devices).map(|(device, &index)| {
-            let (driver, key) =
-                device.platform.driver.as_ref().zip(device.key()).ok_or_else(|| {
-                    Failure::Trouble(format!(
-                        "cannot enforce the choice: its driver failed to describe {}",
-                        device.mention()
-                    ))
-                })?;
-            let claim_names = std::mem::take(&mut claim_names[index]);
-            Ok(ChosenDevice { library: driver.library.clone(), key, claim_names })
-        });
+        let devices = (self.devices().zip(&self.selection.devices))
+            .map(|(device, &index)| chosen_device(device, std::mem::take(&mut claim_names[index])));
         Ok(Chosen {
             presented_type: presented_type.or(self.probed.presented_type),
             jobs: self.probed.jobs.clone(),
@@ -110,6 +101,14 @@ impl Launch {
             uuids.map(|uuid| Some(format!("GPU-{}", uuid?))).collect::<Option<_>>()?;
         (has_others && !names_a_slice && !uuids.is_empty()).then(|| joined(uuids, ",").into())
     }
+}
+
+fn chosen_device(device: &Device, claim_names: Vec<ClaimName>) -> Result<ChosenDevice, Failure> {
+    let Some((driver, key)) = device.platform.driver.as_ref().zip(device.key()) else {
+        let reason = format!("its driver failed to describe {}", device.mention());
+        return Err(Failure::Unenforceable(reason));
+    };
+    Ok(ChosenDevice { library: driver.library.clone(), key, claim_names })
 }
 
 #[cfg(test)]

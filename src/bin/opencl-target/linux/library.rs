@@ -68,9 +68,9 @@ pub fn open_library(name: &OsStr) -> Result<(Library, PathBuf), libloading::Erro
 pub fn check_can_steer(program: Option<&OsStr>) -> Result<(), Failure> {
     match program.and_then(find_program) {
         Some(path) if is_for_our_architecture(&path) == Some(false) => {
-            Err(Failure::Trouble(format!(
-                "cannot enforce the choice: {} is a 32-bit program, or one for another processor, \
-                 and cannot load the proxy driver. Use an opencl-target that was built as it was",
+            Err(Failure::Unenforceable(format!(
+                "{} is a 32-bit program, or one for another processor, and cannot load the proxy \
+                 driver. Use an opencl-target that was built as it was",
                 brief(path.as_os_str().as_bytes())
             )))
         }

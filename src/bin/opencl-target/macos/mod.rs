@@ -42,7 +42,7 @@ pub fn check_can_steer(_: Option<&OsStr>) -> Result<(), Failure> {
 }
 
 pub fn proxy_files() -> Result<Vec<PathBuf>, Failure> {
-    Err(Failure::Trouble(format!("cannot enforce the choice: {WHY_NOT}")))
+    Err(Failure::Unenforceable(WHY_NOT.into()))
 }
 
 pub fn run_program(_: &[OsString]) -> io::Error {

@@ -57,7 +57,7 @@ impl Prober {
     pub fn check_can_steer(&self) -> Result<(), Failure> {
         match &self.library {
             OpenClLibrary::Unsteerable { reason, .. } => {
-                Err(Failure::Trouble(format!("cannot enforce the choice: {reason}")))
+                Err(Failure::Unenforceable(reason.clone()))
             }
             _ => Ok(()),
         }

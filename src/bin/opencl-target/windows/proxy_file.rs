@@ -33,7 +33,7 @@ const CARRIED: [(&str, &[u8]); 2] = [
 /// that it cannot open.
 pub fn proxy_files() -> Result<Vec<PathBuf>, Failure> {
     static FOUND: OnceLock<Result<Vec<PathBuf>, String>> = OnceLock::new();
-    FOUND.get_or_init(find).clone().map_err(Failure::Trouble)
+    FOUND.get_or_init(find).clone().map_err(Failure::Unenforceable)
 }
 
 fn find() -> Result<Vec<PathBuf>, String> {
@@ -41,9 +41,8 @@ fn find() -> Result<Vec<PathBuf>, String> {
     beside.or_else(|not_beside| {
         write_copies().and_then(|dir| usable_in(&dir)).map_err(|no_copy| {
             format!(
-                "cannot enforce the choice: there is no usable proxy driver beside the command \
-                 ({not_beside}), nor in LOCALAPPDATA ({no_copy}). Unpack the whole zip to a short \
-                 path of ASCII letters"
+                "there is no usable proxy driver beside the command ({not_beside}), nor in \
+                 LOCALAPPDATA ({no_copy}). Unpack the whole zip to a short path of ASCII letters"
             )
         })
     })

@@ -22,7 +22,7 @@ const TO_GET_BOTH_PROXIES: &str = "Use the zip or a wheel, or build again after 
 
 /// `program` is `None` for `env`.
 pub fn check_can_steer(program: Option<&OsStr>) -> Result<(), Failure> {
-    let refuse = |reason| Err(Failure::Trouble(format!("cannot enforce the choice: {reason}")));
+    let refuse = |reason| Err(Failure::Unenforceable(reason));
     if is_elevated().map_err(|error| Failure::System("tell whether we are elevated", error))? {
         return refuse(
             "OpenCL loaders ignore their variables in an elevated process. Use a terminal that was \
