@@ -1,16 +1,15 @@
 //! Says why a target chose what it did, or nothing.
 
 use super::causes::possible_causes;
-use super::error::LONGEST_QUERY;
-use super::hints::with_equals_sign;
 use super::inventory::Inventory;
 use super::judge::{Judge, Verdict};
-use super::keys::{KEYS, Reach};
+use super::keys::Reach;
 use super::plain::Plain;
-use super::selection::{Extent, Selection};
-use super::target::{Dialect, Rule, Target};
+use super::selection::Selection;
+use super::suggestion::suggestion;
+use super::target::{Rule, Target};
 use super::terms::Index;
-use crate::device::{Device, Severity, VENDORS};
+use crate::device::{Device, Severity};
 use crate::printable::brief;
 
 /// An explanation stays short on a big machine and for a long query.
@@ -143,18 +142,8 @@ pub fn explain_no_match(
         lines[0] += &format!(", where OPENCL_TARGET is \"{}\"", brief(value));
     }
     let devices = inventory.devices();
-    let mut shown: Vec<_> = (0..devices.len()).collect();
-    if devices.len() > MOST_DEVICES {
-        let mut is_near = vec![false; devices.len()];
-        for judge in target.judges() {
-            for (is_near, verdict) in is_near.iter_mut().zip(judge.judge(inventory).verdicts) {
-                *is_near |= is_near_miss(verdict);
-            }
-        }
-        shown.sort_by_key(|&index| !is_near[index]);
-    }
     let reasons = reasons(target, inventory, selection);
-    for &index in shown.iter().take(MOST_DEVICES) {
+    for index in worth_naming(target, inventory) {
         let reason = reasons[index].as_deref().unwrap_or_default();
         lines.push(format!("  {}: {reason}", devices[index].mention()));
     }
@@ -179,44 +168,18 @@ pub fn explain_no_match(
     lines.join("\n")
 }
 
-/// Advice for someone who typed `plain` but meant a query.
-fn suggestion(plain: &Plain, inventory: &Inventory) -> Option<String> {
-    const MOST_PARTS: usize = 8;
-    if plain.text().len() > LONGEST_QUERY {
-        return None;
-    }
-    let text = str::from_utf8(plain.text()).ok()?.trim();
-    let selected = |query: &str| {
-        let target = Target::read(query.as_bytes(), Dialect::WithClaims).ok()?;
-        let selection = target.select(inventory, Extent::First).ok()?;
-        Some(selection.devices.first().map(|&index| &inventory.devices()[index]))
-    };
-    let term = |value: &str| {
-        let quote = if value.contains([',', '|', ';']) { "\"" } else { "" };
-        // "1:0" or "01:00.0" is surely an address, though the digits may occur in some text too.
-        let mut keys: Vec<_> = KEYS.iter().collect();
-        if value.contains(':') {
-            keys.reverse();
+/// Every device, or on a big machine a few, starting with those that nearly matched.
+fn worth_naming(target: &Target, inventory: &Inventory) -> Vec<usize> {
+    let mut indexes: Vec<_> = (0..inventory.devices().len()).collect();
+    if indexes.len() > MOST_DEVICES {
+        let mut is_near = vec![false; indexes.len()];
+        for judge in target.judges() {
+            for (is_near, verdict) in is_near.iter_mut().zip(judge.judge(inventory).verdicts) {
+                *is_near |= is_near_miss(verdict);
+            }
         }
-        let terms = keys.iter().map(|key| format!("{}={quote}{value}{quote}", key.name));
-        let matching = terms.into_iter().find(|term| selected(term).flatten().is_some());
-        // These read as a term even on a machine that has no such device.
-        let is_vendor =
-            VENDORS.iter().any(|vendor| vendor.spellings[0].eq_ignore_ascii_case(value));
-        let guesses = [with_equals_sign(value), is_vendor.then(|| format!("vendor={value}"))];
-        let mut guesses = guesses.into_iter().flatten().chain([format!("type={value}")]);
-        matching.or_else(|| guesses.find(|term| selected(term).is_some()))
-    };
-    let by_parts = || {
-        let parts = text.split_inclusive([',', '|']).enumerate().map(|(number, part)| {
-            let value = part.trim_end_matches([',', '|']);
-            (number < MOST_PARTS).then_some(term(value.trim())? + &part[value.len()..])
-        });
-        parts.collect::<Option<String>>()
-    };
-    let query = term(text).filter(|_| !text.is_empty()).or_else(by_parts)?;
-    Some(match selected(&query)? {
-        Some(device) => format!("Try {}, which selects {}.", brief(&query), device.mention()),
-        None => format!("As a query it is {}, which no device here matches.", brief(&query)),
-    })
+        indexes.sort_by_key(|&index| !is_near[index]);
+        indexes.truncate(MOST_DEVICES);
+    }
+    indexes
 }

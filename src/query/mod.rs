@@ -16,6 +16,7 @@ mod ranking;
 #[cfg(test)]
 mod samples;
 mod selection;
+mod suggestion;
 mod target;
 mod terms;
 mod values;
