@@ -36,8 +36,8 @@ macro_rules! for_each_call {
                 out: *mut cl_device_id, count: *mut cl_uint
             ) -> cl_int;
             create_context_from_type(
-                properties: *const cl_context_properties, types: cl_device_type, notify: ContextNotify,
-                user_data: *mut c_void, status: *mut cl_int
+                properties: *const cl_context_properties, types: cl_device_type,
+                notify: ContextNotify, user_data: *mut c_void, status: *mut cl_int
             ) -> cl_context;
             get_gl_context_info(
                 properties: *const cl_context_properties, name: cl_uint, value_size: usize,

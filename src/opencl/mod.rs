@@ -1,4 +1,4 @@
-//! The only code that calls OpenCL.
+//! Asks OpenCL. Elsewhere, only the filters' hooks call it, to pass a program's call on.
 
 mod api;
 mod code;

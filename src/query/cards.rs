@@ -6,7 +6,7 @@ use crate::device::{ClaimName, Device, Kind, Mark, Tier};
 
 #[derive(Default)]
 pub(super) struct Cards {
-    /// For each device, its card. A stand-in's GPU with nothing unique has each card that it may be.
+    /// For each device, its card. An anonymous stand-in's GPU has each card that it may be.
     of_device: Vec<Vec<usize>>,
     /// For each device, its place in the order in which one is kept for its card.
     preference: Vec<usize>,

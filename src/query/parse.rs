@@ -81,7 +81,8 @@ impl<'a> Parser<'a> {
         let takes =
             |it: &Alternative| it.index.is_some() || it.count.is_some() || it.prefer.is_some();
         if query.alternatives.iter().any(takes) {
-            let problem = "what comes before ; is a requirement, and takes no index or count, nor prefer; put them after it";
+            let problem = "what comes before ; is a requirement, and takes no index or \
+                           count, nor prefer; put them after it";
             return Err(self.mistake(&semicolon, problem));
         }
         self.until(|next| !is_blank(next));

@@ -28,9 +28,10 @@ pub fn load() -> Result<(View, Loaded), String> {
     if cfg!(all(windows, target_arch = "x86")) {
         return Err("a 32-bit program cannot use the 64-bit driver that was chosen".into());
     }
-    let value =
-        std::env::var_os(CHOSEN_VARIABLE).ok_or(
-"it is not set, though OCL_ICD_VENDORS or OCL_ICD_FILENAMES names the proxy driver. Whatever cleared it has to pass it on too")?;
+    let value = std::env::var_os(CHOSEN_VARIABLE).ok_or(
+        "it is not set, though OCL_ICD_VENDORS or OCL_ICD_FILENAMES names the proxy driver. \
+         Whatever cleared it has to pass it on too",
+    )?;
     let chosen = Chosen::parse(value.as_encoded_bytes())
         .ok_or("this release of opencl-target did not set it; choose again")?;
     #[cfg(target_os = "linux")]

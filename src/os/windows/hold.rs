@@ -86,9 +86,10 @@ fn refuses(name: &CStr, flags: u32) -> bool {
 
 fn from_code_page(text: &[u8]) -> OsString {
     // No code page needs more UTF-16 units than bytes.
-    let (mut wide, room) = (vec![0; text.len()], text.len() as i32);
+    let (mut wide, capacity) = (vec![0; text.len()], text.len() as i32);
     // SAFETY: the function gets each buffer's true length.
-    let length =
-        unsafe { MultiByteToWideChar(CP_ACP, 0, text.as_ptr(), room, wide.as_mut_ptr(), room) };
+    let length = unsafe {
+        MultiByteToWideChar(CP_ACP, 0, text.as_ptr(), capacity, wide.as_mut_ptr(), capacity)
+    };
     OsString::from_wide(&wide[..length as usize])
 }

@@ -36,7 +36,8 @@ pub fn choose(steering: &Steering, program: Option<&OsStr>) -> Result<Launch, Fa
         let text = shlex::try_quote(&brief(text)).unwrap_or_default().into_owned();
         return Err(Failure::Usage(format!(
             "index=rank needs a launcher to give this process a rank; otherwise every rank would \
-             get the same device.\nPut mpirun or srun first: mpirun opencl-target run {text} -- PROGRAM"
+             get the same device.\n\
+             Put mpirun or srun first: mpirun opencl-target run {text} -- PROGRAM"
         )));
     }
 

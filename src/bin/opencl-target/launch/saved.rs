@@ -8,7 +8,7 @@ use xxhash_rust::xxh64::xxh64;
 
 use crate::variables::{FILENAMES_VARIABLE, LAYERS_VARIABLE, VENDORS_VARIABLE, is_proxy, list_of};
 
-/// Comes between the mark of the value that `env` gave, and the value from before, if there was one.
+/// Comes after the mark of the value that `env` gave, if the variable had a value before.
 const WAS: &str = "=";
 
 /// The variable in which `name` is saved.

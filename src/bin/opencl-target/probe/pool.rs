@@ -1,6 +1,7 @@
 //! Runs probes side by side, and tells an answer from a crash and from a hang.
 
 use std::io::{self, IsTerminal};
+use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
 use opencl_target::printable::{brief, joined};
@@ -59,35 +60,36 @@ impl Probe {
         let length_and_rest = self.report.split_first_chunk();
         let answer =
             length_and_rest.and_then(|(length, it)| it.get(..usize::from_ne_bytes(*length)));
-        let outcome = if let Some(answer) = answer {
+        let result = if let Some(answer) = answer {
             postcard::from_bytes(answer).map_err(|_| "spoiled its probe's answer".to_owned())
         } else if let Some(status) = ending {
-            // Windows gives a crash a status with its top bit set.
-            let what = if status.code().is_some_and(|code| code >= 0) {
-                "ended the process"
-            } else {
-                "crashed"
-            };
-            let last_line = self.output.trim_ascii().rsplit(|&byte| byte == b'\n').next();
-            let words = last_line.filter(|line| !line.is_empty());
-            let words = words.map(|line| format!(", saying \"{}\"", brief(line)));
-            Err(format!("{what} ({status}){}", words.unwrap_or_default()))
+            Err(how_it_ended(status, &self.output))
         } else if self.charged >= timeout {
             Err(hung(timeout))
         } else {
             return None;
         };
-        if !self.stays || outcome.is_err() {
+        if !self.stays || result.is_err() {
             self.child.kill();
         }
-        Some(outcome)
+        Some(result)
+    }
+}
+
+fn how_it_ended(status: ExitStatus, output: &[u8]) -> String {
+    // Windows gives a crash a status with its top bit set.
+    let has_exited = status.code().is_some_and(|code| code >= 0);
+    let what = if has_exited { "ended the process" } else { "crashed" };
+    match output.trim_ascii().rsplit(|&byte| byte == b'\n').next() {
+        None | Some([]) => format!("{what} ({status})"),
+        Some(last_line) => format!("{what} ({status}), saying \"{}\"", brief(last_line)),
     }
 }
 
 /// A probe's answer or what happened instead, and its process if that stays.
 type Finished<T> = (Result<T, String>, Option<Child>);
 
-/// Takes probes from `waiting`, which starts them, and gives their outcomes in that order.
+/// Takes probes from `waiting`, which starts them, and gives their results in that order.
 pub fn finish<T: DeserializeOwned>(
     waiting: impl IntoIterator<Item = Result<Probe, Failure>>,
     timeout: Duration,
@@ -122,8 +124,8 @@ pub fn finish<T: DeserializeOwned>(
                 Some(Ok(answer)) if probe.stays => {
                     done.push((number, (Ok(answer), Some(probe.child))))
                 }
-                Some(outcome) => {
-                    done.push((number, (outcome, None)));
+                Some(result) => {
+                    done.push((number, (result, None)));
                     dying.push(probe.child);
                 }
             }

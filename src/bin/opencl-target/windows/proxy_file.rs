@@ -88,12 +88,12 @@ fn plain_name(dir: &Path) -> PathBuf {
 
 fn open_as_a_loader(file: &Path) -> io::Result<()> {
     let mut name = [0; MAX_PATH as usize];
-    let (path, room) = (wide(file), name.len() as i32);
+    let (path, capacity) = (wide(file), name.len() as i32);
     // SAFETY: both paths end with NUL, and the first call gets the buffer's true length. The
     // proxy does nothing until a loader calls it.
     unsafe {
         let (from, to) = (path.as_ptr(), name.as_mut_ptr());
-        check(WideCharToMultiByte(CP_ACP, 0, from, -1, to, room, null(), null_mut()))?;
+        check(WideCharToMultiByte(CP_ACP, 0, from, -1, to, capacity, null(), null_mut()))?;
         // A damaged file would otherwise be reported in a dialog.
         SetThreadErrorMode(SEM_FAILCRITICALERRORS, null_mut());
         let library = LoadLibraryA(name.as_ptr());
