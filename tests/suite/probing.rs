@@ -204,10 +204,24 @@ fn time_spent_stopped_is_no_hang() {
 }
 
 #[test]
+fn time_spent_waiting_for_a_cpu_is_no_hang() {
+    let mut sandbox = Sandbox::new();
+    let mut cards = fake::cards(&["A"]);
+    cards["faults"] = json!(["load spin 200"]);
+    sandbox.add_fake("cards", &cards);
+    // With a tenth of one CPU, the driver takes twice the timeout. The kernel may share a CPU out
+    // by session, and a probe has its own.
+    let script = r#"cpu=$(taskset -pc $$ | grep -o '[0-9]*$')
+        for _ in $(seq 9); do setsid timeout 60 taskset -c $cpu yes >/dev/null & done
+        trap 'kill $(jobs -p)' EXIT
+        taskset -c $cpu $TOOL run name=A -- $SHOW"#;
+    let ran = sandbox.set("OPENCL_TARGET_TIMEOUT", "1").shell(script);
+    assert_eq!(ran.quietly(), ["Cards: [A]"]);
+}
+
+#[test]
 fn sixty_four_ranks_on_two_cores_split_evenly_between_real_drivers() {
-    let mut sandbox = Sandbox::real(&["pocl", "rusticl"]);
-    // Each probe waits far longer than this for its share of a CPU.
-    sandbox.set("OPENCL_TARGET_TIMEOUT", "1.5");
+    let sandbox = Sandbox::real(&["pocl", "rusticl"]);
     let script = r#"cpus=$(taskset -pc $$ | grep -o '[0-9,-]*$' | grep -o '[0-9]*' | sed -n '1p;$p')
         for rank in $(seq 0 63); do
             LOCAL_RANK=$rank taskset -c $(echo $cpus | tr ' ' ,) $TOOL run index=rank -- $SHOW &
