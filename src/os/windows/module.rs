@@ -8,7 +8,7 @@ use std::ptr::null_mut;
 
 use object::LittleEndian;
 use object::pe::{IMAGE_DIRECTORY_ENTRY_IMPORT, ImageDosHeader};
-use object::read::pe::{ImageNtHeaders, Import, ImportTable};
+use object::read::pe::{ImageNtHeaders, ImageOptionalHeader, Import, ImportTable};
 use windows_sys::Win32::Foundation::HMODULE;
 use windows_sys::Win32::System::Diagnostics::Debug::RtlCaptureStackBackTrace;
 use windows_sys::Win32::System::LibraryLoader::{
@@ -19,8 +19,6 @@ use windows_sys::Win32::System::Memory::{
     MEMORY_BASIC_INFORMATION, PAGE_EXECUTE, PAGE_EXECUTE_READ, PAGE_EXECUTE_READWRITE,
     PAGE_EXECUTE_WRITECOPY, PAGE_READWRITE, VirtualProtect, VirtualQuery,
 };
-use windows_sys::Win32::System::ProcessStatus::{K32GetModuleInformation, MODULEINFO};
-use windows_sys::Win32::System::Threading::GetCurrentProcess;
 
 #[cfg(target_pointer_width = "64")]
 pub type Headers = object::pe::ImageNtHeaders64;
@@ -71,26 +69,28 @@ impl Module {
 
     /// Each function that the module imports by name, with the entry through which it calls it.
     pub(super) fn imports(self) -> io::Result<Vec<(Vec<u8>, *mut *mut c_void)>> {
-        let mut facts = MODULEINFO::default();
-        // SAFETY: the function gets the record's true size. A loaded image is mapped whole, and
-        // only its headers and lists of names are read, which never change.
-        let image = unsafe {
-            let size = size_of_val(&facts) as u32;
-            if K32GetModuleInformation(GetCurrentProcess(), self.0, &mut facts, size) == 0 {
-                return Err(io::Error::last_os_error());
-            }
-            std::slice::from_raw_parts(self.0.cast::<u8>(), facts.SizeOfImage as usize)
-        };
-        let imports = imports_of(image).map_err(|error| io::Error::other(error.to_string()))?;
+        // SAFETY: the module is loaded.
+        let imports = unsafe { imports_of(self.0.cast()) };
+        let imports = imports.map_err(|error| io::Error::other(error.to_string()))?;
         let entry = |offset| self.0.wrapping_byte_add(offset).cast();
         Ok(imports.into_iter().map(|(name, offset)| (name.to_vec(), entry(offset))).collect())
     }
 }
 
 /// Each name, with the offset of its entry. In a loaded image, addresses are offsets.
-fn imports_of(image: &[u8]) -> object::Result<Vec<(&[u8], usize)>> {
-    let mut offset = ImageDosHeader::parse(image)?.nt_headers_offset().into();
-    let (_, directories) = Headers::parse(image, &mut offset)?;
+///
+/// # Safety
+/// A module is loaded at `start`, and outlives the result.
+unsafe fn imports_of<'a>(start: *const u8) -> object::Result<Vec<(&'a [u8], usize)>> {
+    // SAFETY: a loaded image is mapped whole, and only its headers and lists of names are read,
+    // which never change.
+    let first = |length| unsafe { std::slice::from_raw_parts(start, length) };
+    // Under Wine, asking the system for the size fails while a tracer or a debugger is attached.
+    let header_pages = first(region_at(start.cast()).RegionSize);
+    let mut offset = ImageDosHeader::parse(header_pages)?.nt_headers_offset().into();
+    let (headers, directories) = Headers::parse(header_pages, &mut offset)?;
+    let image = first(headers.optional_header().size_of_image() as usize);
+
     let mut imports = Vec::new();
     let Some(directory) = directories.get(IMAGE_DIRECTORY_ENTRY_IMPORT) else { return Ok(imports) };
     let table = ImportTable::new(image, 0, directory.virtual_address.get(LittleEndian));
