@@ -82,6 +82,37 @@ fn a_script_that_resets_the_variable_does_not_undo_the_choice() {
     }
 }
 
+/// The DLL as some linkers and packers write it, with no second list of its imports' names.
+fn without_import_names(mut dll: Vec<u8>) -> Vec<u8> {
+    let number = |dll: &[u8], at| u32::from_le_bytes(dll[at..at + 4].try_into().unwrap()) as usize;
+    let headers = number(&dll, 0x3c);
+    let (imports, count) = (number(&dll, headers + 144), usize::from(dll[headers + 6]));
+    let mut sections = (0..count).map(|index| headers + 264 + index * 40);
+    let section = sections.rfind(|&section| number(&dll, section + 12) <= imports).unwrap();
+    let mut library = imports - number(&dll, section + 12) + number(&dll, section + 20);
+    while number(&dll, library) != 0 {
+        dll[library..library + 4].fill(0);
+        library += 20;
+    }
+    dll
+}
+
+#[test]
+fn a_loader_that_cannot_be_held_still_shows_only_the_choice_or_is_refused() {
+    let machine = Machine::three_drivers();
+    let own = machine.path("own.dll");
+    // The oldest loader does not read OPENCL_LAYERS.
+    for version in &LOADERS[1..] {
+        fs::write(&own, without_import_names(fs::read(loader(version)).unwrap())).unwrap();
+        assert_eq!(machine.run("opens.exe", &["own.dll"]).quietly(), [EVERY_DEVICE]);
+        let ran = machine.launch("name=B", &["opens.exe", "own.dll"]);
+        assert_eq!(ran.complains("cannot keep the loader").lines(), [ONLY_B], "{version}");
+    }
+    machine.install_loader(&own);
+    let ran = machine.launch("name=B", &["linked.exe"]);
+    assert_eq!(ran.exits(3).complains("cannot be kept from other drivers").out, "");
+}
+
 #[test]
 fn no_probe_outlasts_the_choice() {
     let machine = Machine::three_drivers();

@@ -1,9 +1,10 @@
-//! The proxy's rule as a layer. A start script may point the loader at other drivers again, and
-//! then only a layer can still hide them.
+//! The proxy's rule as a layer. A start script may point the loader at other drivers again, or a
+//! loader may open them in a way that we cannot stop. Then only a layer can still hide them.
 
 use std::env::{split_paths, var_os};
 use std::error::Error;
 use std::ffi::OsString;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use crate::filter::chosen::CHOSEN_VARIABLE as VARIABLE;
 use crate::filter::chosen::{FILENAMES_VARIABLE, VENDORS_VARIABLE, is_proxy};
@@ -11,9 +12,13 @@ use crate::filter::view::{View, VisiblePlatform};
 use crate::guard::tell;
 use crate::opencl::{Api, Dispatch, PlatformId};
 
-/// `None` if there is nothing to hide, since the loader is told of no driver but the proxy.
+/// Whether some loader could not be held. A loader opens its drivers before its layers.
+pub(super) static HAS_A_LOOSE_LOADER: AtomicBool = AtomicBool::new(false);
+
+/// `None` if there is nothing to hide, since the loader opens no driver but the proxy.
 pub fn setting() -> Option<OsString> {
-    var_os(VARIABLE).filter(|_| reset_variable().is_some())
+    var_os(VARIABLE)
+        .filter(|_| HAS_A_LOOSE_LOADER.load(Ordering::Relaxed) || reset_variable().is_some())
 }
 
 fn reset_variable() -> Option<&'static str> {
@@ -24,15 +29,16 @@ fn reset_variable() -> Option<&'static str> {
 
 /// Handles are the drivers' own, so the loader has the proxy's if it has loaded the same drivers.
 pub fn choose(api: Api, next: &Dispatch, _: &[u8]) -> Result<View, Box<dyn Error>> {
-    let reset = reset_variable().unwrap_or(VENDORS_VARIABLE);
+    let cause =
+        reset_variable().map_or("the loader is not held".into(), |it| format!("{it} was changed"));
     let listed = api.platforms().map_err(|code| code.during("clGetPlatformIDs"))?;
     let chosen = &super::view().platforms;
     if !chosen.iter().all(|platform| listed.contains(&platform.id)) {
-        return Err(format!("{reset} was changed, and no longer leads to the chosen driver").into());
+        return Err(format!("{cause}, and no longer leads to the chosen driver").into());
     }
     let is_hidden = |&id: &PlatformId| !chosen.iter().any(|platform| platform.id == id);
     if !chosen.is_empty() && listed.iter().any(is_hidden) {
-        tell(format_args!("{reset} was changed, but only the chosen devices are shown"));
+        tell(format_args!("{cause}, but only the chosen devices are shown"));
     }
     let through_loader = |it: &VisiblePlatform| VisiblePlatform {
         id: it.id,

@@ -5,6 +5,7 @@
 
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null_mut;
+use std::sync::atomic::Ordering;
 
 use cl_sys::{
     cl_context, cl_context_properties, cl_device_id, cl_device_type, cl_int, cl_platform_id,
@@ -12,6 +13,7 @@ use cl_sys::{
 };
 use once_cell::race::OnceBox;
 
+use super::backstop::HAS_A_LOOSE_LOADER;
 use super::patch::patch;
 use super::start::{Loaded, ProxiedPlatform, load};
 use crate::filter::calls::{self, entry, guarded};
@@ -80,6 +82,7 @@ unsafe extern "system" fn clGetExtensionFunctionAddress(name: *const c_char) -> 
 fn greet_loader() -> *mut c_void {
     if let Err(error) = os::hold_loader() {
         tell(format_args!("cannot keep the loader from other drivers: {error}"));
+        HAS_A_LOOSE_LOADER.store(true, Ordering::Relaxed);
     }
     if has_served_caller() { null_mut() } else { get_platform_ids as *mut c_void }
 }
