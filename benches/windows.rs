@@ -13,13 +13,14 @@ mod support;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
 
 use machine::{Machine, bed, on_windows, one_device};
-use race::race;
+use race::{median, race};
 use support::sandbox::Ran;
 
 const TARGET: &str = "type=cpu";
-const ROUNDS: usize = 10;
+const ROUNDS: usize = 30;
 
 fn main() {
     let machine = Machine::new();
@@ -76,15 +77,13 @@ fn compare(machine: &Machine, title: &str, own: &Path) {
         let commands = [(&[own][..], &timed[..]), (&[own, &known], &under_run)];
         for (times, (drivers, words)) in rounds.iter_mut().zip(commands) {
             let ran = Ran::of(&mut command(drivers, words));
-            times.extend(ran.lines().iter().filter_map(|line| line.parse::<u32>().ok()));
+            let microseconds = ran.lines().into_iter().filter_map(|line| line.parse().ok());
+            times.extend(microseconds.map(Duration::from_micros));
         }
     }
-    // Other work on the machine only ever adds time, so the fastest shows our own cost best.
-    let [alone, steered] = rounds.map(|times| f64::from(times.into_iter().min().unwrap()) / 1e3);
+    let [alone, steered] = rounds.map(|mut times| median(&mut times) * 1e3);
     let ratio = steered / alone;
-    println!(
-        "  fastest child process: {alone:.2} ms alone, {steered:.2} ms under run, {ratio:.2}x"
-    );
+    println!("  a child process: {alone:.2} ms alone, {steered:.2} ms under run, {ratio:.2}x");
 }
 
 /// The variables that `env` sets.

@@ -82,7 +82,7 @@ pub fn await_our_processes() {
     while std::fs::read_dir("/proc").unwrap().flatten().any(is_probe) {}
 }
 
-fn median(times: &mut [Duration]) -> f64 {
+pub fn median(times: &mut [Duration]) -> f64 {
     times.sort_unstable();
     times[times.len() / 2].as_secs_f64()
 }
