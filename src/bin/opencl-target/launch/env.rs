@@ -74,15 +74,27 @@ fn commands(
     current: &[Current],
     settings: &[Setting],
 ) -> impl Iterator<Item = Result<Vec<u8>, Failure>> {
-    current.iter().flat_map(move |Current { name, value, is_saved }| {
-        let original = var_os(name);
-        let setting = settings.iter().find(|(set, _)| set == name).map(|(_, wanted)| wanted);
-        let wanted = setting.unwrap_or(&original);
-        let saved = (*wanted != original).then(|| save(original.as_deref(), wanted.as_deref()));
-        let set = (setting.is_some() || wanted != value)
-            .then(|| assignment(shell, name, wanted.as_deref()));
-        let save = (saved.is_some() || *is_saved)
-            .then(|| assignment(shell, &saved_name(name), saved.as_deref()));
-        set.into_iter().chain(save)
+    current.iter().flat_map(move |variable| {
+        let setting = settings.iter().find(|(name, _)| *name == variable.name);
+        let changes = variable.changes(setting.map(|(_, wanted)| wanted)).into_iter();
+        changes.map(move |(name, value)| assignment(shell, &name, value.as_deref()))
     })
+}
+
+impl Current {
+    /// What the shell must set so that this variable has its `setting`, or else its value from
+    /// before any `env`, and so that it can be undone.
+    fn changes(&self, setting: Option<&Option<OsString>>) -> Vec<(String, Option<OsString>)> {
+        let original = var_os(self.name);
+        let wanted = setting.unwrap_or(&original);
+        let mut changes = Vec::new();
+        if setting.is_some() || *wanted != self.value {
+            changes.push((self.name.into(), wanted.clone()));
+        }
+        let saved = (*wanted != original).then(|| save(original.as_deref(), wanted.as_deref()));
+        if saved.is_some() || self.is_saved {
+            changes.push((saved_name(self.name), saved));
+        }
+        changes
+    }
 }
