@@ -1,6 +1,6 @@
 #!/bin/sh
 # Fuzzes the query parser and the reader of driver strings, for FUZZ_SECONDS each.
-# Needs cargo-fuzz: cargo install cargo-fuzz.
+# Needs cargo-fuzz: cargo install --locked cargo-fuzz.
 set -eu
 
 # Sanitizers are an unstable feature of the compiler.
