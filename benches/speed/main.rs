@@ -8,9 +8,8 @@ mod race;
 #[path = "../../tests/support/mod.rs"]
 mod support;
 
-use serde_json::json;
-
 use machine::{Machine, built};
+use serde_json::json;
 use support::fake;
 use support::sandbox::{Ran, Sandbox};
 

@@ -1,9 +1,9 @@
 //! Chooses the device that shares with the current OpenGL context.
 
 use super::create::StatusError;
+use crate::device::Inventory;
 use crate::opencl::{Code, Context, DeviceId, GlContext, gl_driving_device};
 use crate::printable::joined;
-use crate::query::Inventory;
 use crate::select::{DeviceHandle, inventory};
 
 pub fn gl_context(matches: &[DeviceHandle]) -> Result<(Context, DeviceHandle), StatusError> {

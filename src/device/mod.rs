@@ -2,8 +2,10 @@
 //! or empty text.
 
 mod address;
+mod cards;
 mod facts;
 mod identity;
+mod inventory;
 mod key;
 mod kind;
 mod listing;
@@ -11,7 +13,10 @@ mod names;
 mod old_key;
 mod problem;
 mod quirks;
+mod ranking;
 mod read;
+#[cfg(test)]
+pub(crate) mod samples;
 mod speed;
 mod text;
 mod unseen;
@@ -21,12 +26,14 @@ mod visibility;
 pub use address::{PciAddress, Uuid};
 pub use facts::{Device, Driver, Fact, Platform};
 pub use identity::{ClaimName, Identity, Mark};
+pub use inventory::Inventory;
 pub use key::{DeviceKey, KEYS_FUNCTION};
 pub use kind::Kind;
 pub use listing::Listing;
 pub use names::{Family, KnownDriver, PLATFORMS, Tier, VENDORS, Vendor};
 pub use old_key::count_old_twins;
 pub use problem::{Problem, Severity};
+pub use ranking::{Preference, ties};
 pub use read::usable_version;
 pub use text::{Pattern, Text, compare_naturally};
 pub use version::Version;

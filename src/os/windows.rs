@@ -12,12 +12,13 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use cl_sys::cl_context_properties;
-use libloading::{Library, os::windows};
-
-use super::gl_binding::Binding;
 pub use exports::obeys;
 pub use hold::{hold, hold_loader, refused_drivers};
+use libloading::Library;
+use libloading::os::windows;
 pub use module::{Module, replace_entry};
+
+use super::gl_binding::Binding;
 
 pub const SYSTEM_LOADER: &str = "OpenCL.dll";
 

@@ -1,7 +1,6 @@
 //! Says why a target chose what it did, or nothing.
 
 use super::causes::possible_causes;
-use super::inventory::Inventory;
 use super::judge::{Judge, Verdict};
 use super::keys::Reach;
 use super::plain::Plain;
@@ -9,7 +8,7 @@ use super::selection::Selection;
 use super::suggestion::suggestion;
 use super::target::{Rule, Target};
 use super::terms::Index;
-use crate::device::{Device, Severity};
+use crate::device::{Device, Inventory, Severity};
 use crate::printable::brief;
 
 /// An explanation stays short on a big machine and for a long query.

@@ -3,12 +3,11 @@
 use std::cmp::Ordering;
 
 use super::error::BadTarget;
-use super::inventory::Inventory;
 use super::keys::Reach;
 use super::operator::Operator;
 use super::selection::{Blocked, Extent, Selection};
 use super::terms::{Alternative, Index, Query, Term};
-use crate::device::{Device, Fact};
+use crate::device::{Device, Fact, Inventory};
 use crate::printable::{brief, joined};
 
 /// An alternative, with the requirements that its matches must meet too.

@@ -1,20 +1,15 @@
 //! Targets: parsing, matching, ranking and explaining. Nothing here calls OpenCL.
 
-mod cards;
 mod causes;
 mod error;
 mod explain;
 mod hints;
-mod inventory;
 mod judge;
 mod keys;
 mod local_rank;
 mod operator;
 mod parse;
 mod plain;
-mod ranking;
-#[cfg(test)]
-mod samples;
 mod selection;
 mod suggestion;
 mod target;
@@ -24,8 +19,6 @@ mod values;
 pub use causes::possible_causes;
 pub use error::{BadTarget, LONGEST_QUERY};
 pub use explain::{explain_no_device, explain_no_match, reasons};
-pub use inventory::Inventory;
 pub use plain::{Listed, Plain};
-pub use ranking::ties;
 pub use selection::{Extent, Selection};
 pub use target::{BEST, Dialect, Inputs, TARGET_VARIABLE, Target, VISIBLE_VARIABLE};

@@ -6,9 +6,9 @@ use super::error::BadTarget;
 use super::hints;
 use super::keys::KEYS;
 use super::operator::Operator;
-use super::ranking::Preference;
 use super::terms::{Alternative, Index, Query, Term};
 use super::values::{whole_number, word};
+use crate::device::Preference;
 use crate::printable::joined;
 
 const INDEX: &str = "index";
@@ -217,7 +217,7 @@ fn count(value: &str) -> Result<usize, String> {
 mod tests {
     use super::Parser;
     use crate::device::Kind;
-    use crate::query::samples::device;
+    use crate::device::samples::device;
 
     #[test]
     fn a_value_may_be_in_any_kind_of_quotes() {

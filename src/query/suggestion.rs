@@ -2,12 +2,11 @@
 
 use super::error::LONGEST_QUERY;
 use super::hints::with_equals_sign;
-use super::inventory::Inventory;
 use super::keys::KEYS;
 use super::plain::Plain;
 use super::selection::Extent;
 use super::target::{Dialect, Target};
-use crate::device::VENDORS;
+use crate::device::{Inventory, VENDORS};
 use crate::printable::brief;
 
 pub fn suggestion(plain: &Plain, inventory: &Inventory) -> Option<String> {

@@ -3,7 +3,6 @@
 use std::ffi::CStr;
 
 use super::error::{BadTarget, LONGEST_QUERY};
-use super::inventory::Inventory;
 use super::judge::Judge;
 use super::keys::Reach;
 use super::local_rank::local_rank;
@@ -11,7 +10,7 @@ use super::parse::{Parser, is_blank};
 use super::plain::{Plain, is_plain};
 use super::selection::{Extent, Selection};
 use super::terms::{Alternative, Index, Query};
-use crate::device::{Device, Fact};
+use crate::device::{Device, Fact, Inventory};
 use crate::os;
 use crate::printable::brief;
 
@@ -227,8 +226,8 @@ fn parse<'a>(text: &'a [u8], requirements: &mut Vec<Query>) -> Result<Option<Rul
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::device::samples::{at, device, gpu, listing, machine};
     use crate::device::{Kind, PciAddress};
-    use crate::query::samples::{at, device, gpu, listing, machine};
 
     fn selected(inventory: &Inventory, text: &str, local_rank: u64) -> Result<Vec<usize>, String> {
         let mut target =

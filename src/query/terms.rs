@@ -2,8 +2,7 @@
 
 use super::keys::{Key, Reach, Test};
 use super::operator::Operator;
-use super::ranking::Preference;
-use crate::device::{Device, Fact};
+use crate::device::{Device, Fact, Preference};
 
 pub struct Query {
     pub alternatives: Vec<Alternative>,

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use once_cell::unsync::OnceCell;
 
-use crate::device::{Device, Listing, Platform, Problem};
+use crate::device::{Device, Inventory, Listing, Platform, Problem};
 use crate::opencl::{Api, CallError, DeviceId, PlatformId, Properties};
-use crate::query::{BadTarget, Extent, Inventory, Listed, Selection, Target};
+use crate::query::{BadTarget, Extent, Listed, Selection, Target};
 
 pub struct Machine {
     platforms: Vec<KnownPlatform>,

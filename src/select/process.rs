@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use super::machine::Machine;
-use crate::device::Problem;
+use crate::device::{Inventory, Problem};
 use crate::opencl::{CallError, Loader};
 use crate::process_lock::ProcessLock;
-use crate::query::Inventory;
 
 /// Also keeps threads out of PoCL's first `clGetDeviceIDs`, which is not thread-safe.
 static MACHINE: ProcessLock<Option<Machine>> = ProcessLock::new(None);

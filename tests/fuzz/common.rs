@@ -4,7 +4,8 @@
 use opencl_target::device::{Device, Listing, Platform, Visibility};
 use opencl_target::opencl::{Code, Properties};
 use opencl_target::printable::acts_on_a_terminal;
-use opencl_target::query::{Dialect, Extent, Inventory, Target, explain_no_match, reasons};
+use opencl_target::query::{Dialect, Extent, Target, explain_no_match, reasons};
+use opencl_target::device::{Inventory};
 
 /// Answers each question with the next line of its bytes; `!` is a refusal, `?` a failure.
 pub struct Script<'a>(std::cell::Cell<&'a [u8]>);

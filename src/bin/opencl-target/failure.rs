@@ -2,8 +2,8 @@
 
 use std::io;
 
-use opencl_target::device::Problem;
-use opencl_target::query::{BadTarget, Inventory, Selection, Target, explain_no_match};
+use opencl_target::device::{Inventory, Problem};
+use opencl_target::query::{BadTarget, Selection, Target, explain_no_match};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {

@@ -3,8 +3,8 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
-use opencl_target::device::Severity;
-use opencl_target::query::{Inventory, Selection, Target, possible_causes};
+use opencl_target::device::{Inventory, Severity};
+use opencl_target::query::{Selection, Target, possible_causes};
 
 use crate::failure::Failure;
 

@@ -2,13 +2,12 @@
 
 use cl_sys::{CL_DEVICE_TYPE_DEFAULT, cl_device_type};
 
-use crate::device::{Device, Driver, Listing, Version};
+use crate::device::{Device, Driver, Inventory, Listing, Version};
 use crate::filter::chosen::{CHOSEN_VARIABLE, Chosen};
 use crate::filter::view::{View, VisiblePlatform};
 use crate::opencl::{DriverLibrary, DriverPlatform};
 use crate::os;
 use crate::printable::{printable, printable_error};
-use crate::query::Inventory;
 
 /// What the proxy knows beside its view.
 pub struct Loaded {

@@ -6,6 +6,7 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::PathBuf;
 
+pub use group::{Group, become_probe};
 use libloading::Library;
 use opencl_target::device::{Driver, Problem, Severity};
 use opencl_target::opencl::Loader;
@@ -14,7 +15,6 @@ use serde::{Deserialize, Serialize};
 use crate::failure::Failure;
 pub use crate::portable::{Child, holders, reserve, wait_for_news, waiting_jobs};
 use crate::probe::OpenClLibrary;
-pub use group::{Group, become_probe};
 
 pub const PROXY_STEM: &str = "libopencl_target_proxy";
 const WHY_NOT: &str = "on macOS, programs call Apple's OpenCL framework, which cannot be held to \

@@ -3,9 +3,9 @@
 use std::env::consts::DLL_PREFIX;
 use std::env::var_os;
 
-use opencl_target::device::{ClaimName, Problem, Severity};
+use opencl_target::device::{ClaimName, Inventory, Problem, Severity};
 use opencl_target::filter::chosen::{CHOSEN_VARIABLE, Chosen};
-use opencl_target::query::{Dialect, Extent, Inventory, Target, VISIBLE_VARIABLE};
+use opencl_target::query::{Dialect, Extent, Target, VISIBLE_VARIABLE};
 
 use super::probed::Limit;
 use crate::failure::Failure;

@@ -1,8 +1,8 @@
 //! What the probes found, and the part of it that a program started here would see.
 
-use opencl_target::device::ClaimName;
+use opencl_target::device::{ClaimName, Inventory};
 use opencl_target::filter::chosen::JobId;
-use opencl_target::query::{Inventory, Selection, Target};
+use opencl_target::query::{Selection, Target};
 
 use crate::failure::Failure;
 use crate::output::tell;

@@ -1,7 +1,7 @@
 //! Selects as it would from every driver, but starts none that cannot affect the result.
 
-use opencl_target::device::{Device, KnownDriver};
-use opencl_target::query::{Extent, Inventory, Selection, Target};
+use opencl_target::device::{Device, Inventory, KnownDriver};
+use opencl_target::query::{Extent, Selection, Target};
 
 use super::limit::is_limited_by_layer;
 use super::probed::Probed;

@@ -1,8 +1,8 @@
 //! For each device, a short target that selects exactly it, that a person might have written, that
 //! needs no quoting in a shell and, if at all possible, that does not depend on the loader's order.
 
-use opencl_target::device::{Device, Kind};
-use opencl_target::query::{Dialect, Extent, Inventory, Target, ties};
+use opencl_target::device::{Device, Inventory, Kind, ties};
+use opencl_target::query::{Dialect, Extent, Target};
 
 /// Trying a target costs a pass over every device, so a bigger machine gets by with positions.
 const MOST_DEVICES: usize = 64;

@@ -3,11 +3,9 @@
 use std::ffi::OsStr;
 
 use anstyle::{AnsiColor, Style};
-use opencl_target::device::{Device, Kind, PLATFORMS, Platform, Problem};
+use opencl_target::device::{Device, Inventory, Kind, PLATFORMS, Platform, Problem};
 use opencl_target::printable::brief;
-use opencl_target::query::{
-    Dialect, Extent, Inventory, Target, VISIBLE_VARIABLE, explain_no_device,
-};
+use opencl_target::query::{Dialect, Extent, Target, VISIBLE_VARIABLE, explain_no_device};
 use serde::Serialize;
 
 use super::json::{self, DeviceJson, ProblemJson};

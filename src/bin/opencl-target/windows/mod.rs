@@ -8,13 +8,14 @@ mod program;
 mod proxy_file;
 mod refusals;
 
-pub use crate::portable::{Child, holders, reserve, wait_for_news, waiting_jobs};
 pub use drivers::{LoaderFacts, inspect_library, installed, open_driver};
 pub use job::Job as Group;
 pub use process::become_probe;
 pub use program::run_program;
 pub use proxy_file::{PROXY_STEM, proxy_files};
 pub use refusals::check_can_steer;
+
+pub use crate::portable::{Child, holders, reserve, wait_for_news, waiting_jobs};
 
 /// A string as Windows takes it.
 fn wide(text: impl AsRef<std::ffi::OsStr>) -> Vec<u16> {

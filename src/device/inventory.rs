@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::cards::Cards;
 use super::ranking::Preference;
-use crate::device::{ClaimName, Device, KnownDriver, Listing, Platform, Problem, count_old_twins};
+use super::{ClaimName, Device, KnownDriver, Listing, Platform, Problem, count_old_twins};
 
 /// Other code names a device by its index in [`devices`](Self::devices).
 #[derive(Default)]
@@ -101,7 +101,7 @@ impl Inventory {
         self.problems.iter().filter(|problem| problem.is_failure())
     }
 
-    pub(super) fn best_first(&self, preference: Preference) -> &[usize] {
+    pub(crate) fn best_first(&self, preference: Preference) -> &[usize] {
         match preference {
             Preference::Speed => &self.by_speed,
             Preference::Memory => &self.by_memory,
@@ -113,11 +113,11 @@ impl Inventory {
         &self.duplicates
     }
 
-    pub(super) fn duplicates_among(&self, indexes: &[usize]) -> Vec<(usize, usize)> {
+    pub(crate) fn duplicates_among(&self, indexes: &[usize]) -> Vec<(usize, usize)> {
         self.cards.duplicates(&self.devices, indexes)
     }
 
-    pub(super) fn unseen(&self) -> &[Device] {
+    pub(crate) fn unseen(&self) -> &[Device] {
         &self.unseen
     }
 

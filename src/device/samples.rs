@@ -1,7 +1,7 @@
 //! Small machines for the unit tests.
 
 use super::inventory::Inventory;
-use crate::device::{Device, Family, Kind, Listing, PciAddress, Platform, Text, Visibility};
+use super::{Device, Family, Kind, Listing, PciAddress, Platform, Text, Visibility};
 
 pub fn device(name: &str, kind: Kind) -> Device {
     Device { name: Text::new(name.as_bytes()), kind, available: true, ..Device::default() }

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use crate::device::{Device, Fact, Kind, Tier, compare_naturally};
+use super::{Device, Fact, Kind, Tier, compare_naturally};
 
 /// What decides among GPUs of one type.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -101,7 +101,7 @@ impl Preference {
     }
 
     /// The indexes of `devices`, best first.
-    pub(super) fn rank(self, devices: &[Device]) -> Vec<usize> {
+    pub(crate) fn rank(self, devices: &[Device]) -> Vec<usize> {
         let mut indexes: Vec<_> = (0..devices.len()).collect();
         indexes.sort_by(|&a, &b| {
             let (a, b) = (&devices[a], &devices[b]);
@@ -111,7 +111,7 @@ impl Preference {
     }
 
     /// `Less` means that `failed` is the better, and `None` that a fact which it lacks decides.
-    pub(super) fn compare_failed(self, failed: &Device, other: &Device) -> Option<Ordering> {
+    pub(crate) fn compare_failed(self, failed: &Device, other: &Device) -> Option<Ordering> {
         for criterion in self.criteria() {
             if failed.unread.intersects(criterion.needs) {
                 return None;
@@ -124,7 +124,7 @@ impl Preference {
         Some(Ordering::Equal)
     }
 
-    pub(super) fn why_lower(self, better: &Device, worse: &Device) -> String {
+    pub(crate) fn why_lower(self, better: &Device, worse: &Device) -> String {
         let Some(criterion) = self.first_difference(better, worse) else {
             return "alike, but listed later".into();
         };
@@ -146,8 +146,8 @@ pub fn ties(a: &Device, b: &Device) -> bool {
 #[cfg(test)]
 mod tests {
     use super::Preference;
+    use crate::device::samples::{at, device, gpu, listing, machine};
     use crate::device::{Device, Kind};
-    use crate::query::samples::{at, device, gpu, listing, machine};
 
     #[test]
     fn type_comes_before_memory_and_memory_before_the_address() {

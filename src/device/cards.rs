@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::device::{ClaimName, Device, Kind, Mark, Tier};
+use super::{ClaimName, Device, Kind, Mark, Tier};
 
 #[derive(Default)]
 pub(super) struct Cards {
@@ -191,8 +191,8 @@ fn is_the_only_igpu(device: &Device, devices: &[Device]) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use crate::device::samples::{at, device, gpu, listing, machine};
     use crate::device::{Device, Driver, Kind, Vendor};
-    use crate::query::samples::{at, device, gpu, listing, machine};
 
     fn by(vendor: Vendor, device: Device) -> Device {
         Device { vendor: Some(vendor), ..device }
