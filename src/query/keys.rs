@@ -6,6 +6,12 @@ use super::operator::Operator;
 use super::values::{self, Size, UuidPrefix};
 use crate::device::{Device, Fact, Kind, PLATFORMS, Pattern, Text, VENDORS};
 
+pub const INDEX: &str = "index";
+const COUNT: &str = "count";
+pub const PREFER: &str = "prefer";
+/// The keys that say which matches to take, rather than test a device.
+pub const SETTINGS: [&str; 3] = [INDEX, COUNT, PREFER];
+
 /// How a device's property compares with a term's value; `None` if it is unknown or, for a
 /// key without an order, different.
 pub type Test = Box<dyn Fn(&Device) -> Option<Ordering> + Send + Sync>;

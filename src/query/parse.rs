@@ -3,19 +3,14 @@
 use std::ops::Range;
 
 use super::error::BadTarget;
-use super::hints;
-use super::keys::KEYS;
+use super::explain::hints;
+use super::keys::{INDEX, KEYS, PREFER, SETTINGS};
 use super::operator::Operator;
 use super::terms::{Alternative, Index, Query, Term};
 use super::values::{whole_number, word};
 use crate::device::Preference;
 use crate::printable::joined;
 
-const INDEX: &str = "index";
-const COUNT: &str = "count";
-const PREFER: &str = "prefer";
-/// The keys that say which matches to take, rather than test a device.
-pub const SETTINGS: [&str; 3] = [INDEX, COUNT, PREFER];
 const SEPARATORS: [char; 3] = [',', '|', ';'];
 const OPERATOR_CHARACTERS: [char; 4] = ['=', '<', '>', '!'];
 

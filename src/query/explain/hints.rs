@@ -1,10 +1,9 @@
 //! What someone who typed a bad target probably meant.
 
-use super::error::unknown;
-use super::keys::KEYS;
-use super::parse::SETTINGS;
-use super::values::version;
 use crate::printable::brief;
+use crate::query::error::unknown;
+use crate::query::keys::{KEYS, SETTINGS};
+use crate::query::values::version;
 
 pub fn no_such_key(name: &str, symbol: &str) -> String {
     let shown = brief(name);

@@ -1,7 +1,7 @@
 //! Which drivers without a device may be the reason that a target found nothing.
 
-use super::target::Target;
 use crate::device::{Device, Inventory, KnownDriver, Problem, Severity};
+use crate::query::target::Target;
 
 /// The problems, failures aside, that may explain why the first `missed` alternatives of `target`
 /// had no match.

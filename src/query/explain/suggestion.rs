@@ -1,13 +1,13 @@
 //! The query that someone who typed a plain target probably meant.
 
-use super::error::LONGEST_QUERY;
 use super::hints::with_equals_sign;
-use super::keys::KEYS;
-use super::plain::Plain;
-use super::selection::Extent;
-use super::target::{Dialect, Target};
 use crate::device::{Inventory, VENDORS};
 use crate::printable::brief;
+use crate::query::error::LONGEST_QUERY;
+use crate::query::keys::KEYS;
+use crate::query::plain::Plain;
+use crate::query::selection::Extent;
+use crate::query::target::{Dialect, Target};
 
 pub fn suggestion(plain: &Plain, inventory: &Inventory) -> Option<String> {
     let text = str::from_utf8(plain.text()).ok().filter(|text| text.len() <= LONGEST_QUERY)?.trim();
