@@ -8,8 +8,8 @@ use std::io::{self, ErrorKind};
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
 
+use crate::chosen::{Chosen, JobId};
 use crate::device::ClaimName;
-use crate::filter::chosen::{Chosen, JobId};
 use crate::os;
 
 pub const PREFIX: &str = "opencl-target/";

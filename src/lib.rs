@@ -36,6 +36,7 @@
 mod capi;
 #[cfg(feature = "c-api")]
 mod context;
+mod diagnostic;
 mod guard;
 mod process_lock;
 mod select;
@@ -46,6 +47,8 @@ mod select;
 struct Manual;
 
 // These are public only for the command and the tests, and may change in any release.
+#[doc(hidden)]
+pub mod chosen;
 #[cfg(target_os = "linux")]
 #[doc(hidden)]
 pub mod claim;

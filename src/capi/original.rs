@@ -7,7 +7,8 @@ use cl_sys::{cl_device_id, cl_platform_id};
 
 use super::convert::{c_string, put_handles};
 use super::last::{self, KeptSearch};
-use crate::guard::{guard, signed, tell};
+use crate::diagnostic::{signed, tell};
+use crate::guard::guard;
 use crate::os;
 use crate::process_lock::ProcessLock;
 use crate::query::{Dialect, Extent, TARGET_VARIABLE, Target};

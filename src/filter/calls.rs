@@ -15,7 +15,8 @@ use cl_sys::{
 use super::keys::get_keys;
 use super::view::View;
 use crate::device::KEYS_FUNCTION;
-use crate::guard::{guard, tell};
+use crate::diagnostic::tell;
+use crate::guard::guard;
 use crate::opencl::{Code, ContextNotify, Dispatch, gl_devices, put, reply, reply_info};
 
 const CONTEXT_PLATFORM: cl_context_properties = cl_sys::CL_CONTEXT_PLATFORM as _;

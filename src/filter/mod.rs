@@ -2,7 +2,6 @@
 
 #[cfg(any(feature = "layer", feature = "proxy"))]
 mod calls;
-pub mod chosen;
 #[cfg(any(feature = "layer", feature = "proxy"))]
 mod keys;
 #[cfg(any(feature = "layer", feature = "proxy"))]

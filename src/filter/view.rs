@@ -8,7 +8,8 @@ use once_cell::race::OnceBox;
 
 use super::keys;
 use crate::device::Device;
-use crate::guard::{guard, tell};
+use crate::diagnostic::tell;
+use crate::guard::guard;
 use crate::opencl::{Code, DeviceId, Dispatch, PlatformId};
 use crate::process_lock::ProcessLock;
 

@@ -10,5 +10,5 @@ static INVENTORY: LazyLock<Inventory> = LazyLock::new(|| common::inventory(commo
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     common::check_target(text, &INVENTORY);
-    opencl_target::filter::chosen::Chosen::parse(text);
+    opencl_target::chosen::Chosen::parse(text);
 });

@@ -4,7 +4,7 @@ use std::env::{join_paths, split_paths, var_os};
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
-pub use opencl_target::filter::chosen::{FILENAMES_VARIABLE, VENDORS_VARIABLE, is_proxy};
+pub use opencl_target::chosen::{FILENAMES_VARIABLE, VENDORS_VARIABLE, is_proxy};
 
 pub const LAYERS_VARIABLE: &str = "OPENCL_LAYERS";
 pub const SORT_VARIABLE: &str = "OCL_ICD_PLATFORM_SORT";

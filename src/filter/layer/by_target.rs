@@ -1,7 +1,7 @@
 //! The library's rule as a layer: it shows the matches of `OPENCL_TARGET_VISIBLE`.
 
+use crate::diagnostic::tell;
 use crate::filter::view::View;
-use crate::guard::tell;
 use crate::opencl::{Api, Dispatch};
 pub use crate::query::VISIBLE_VARIABLE as VARIABLE;
 use crate::query::{Dialect, Extent, Target, explain_no_match};

@@ -6,10 +6,10 @@ use std::error::Error;
 use std::ffi::OsString;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-pub use crate::filter::chosen::CHOSEN_VARIABLE as VARIABLE;
-use crate::filter::chosen::{FILENAMES_VARIABLE, VENDORS_VARIABLE, is_proxy};
+pub use crate::chosen::CHOSEN_VARIABLE as VARIABLE;
+use crate::chosen::{FILENAMES_VARIABLE, VENDORS_VARIABLE, is_proxy};
+use crate::diagnostic::tell;
 use crate::filter::view::{View, VisiblePlatform};
-use crate::guard::tell;
 use crate::opencl::{Api, Dispatch, PlatformId};
 
 /// Whether some loader could not be held. A loader opens its drivers before its layers.

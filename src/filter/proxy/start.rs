@@ -2,8 +2,8 @@
 
 use cl_sys::{CL_DEVICE_TYPE_DEFAULT, cl_device_type};
 
+use crate::chosen::{CHOSEN_VARIABLE, Chosen};
 use crate::device::{Device, Driver, Inventory, Listing, Version};
-use crate::filter::chosen::{CHOSEN_VARIABLE, Chosen};
 use crate::filter::view::{View, VisiblePlatform};
 use crate::opencl::{DriverLibrary, DriverPlatform};
 use crate::os;

@@ -4,7 +4,7 @@ use std::env::var_os;
 use std::ffi::OsString;
 use std::io::{IsTerminal, stdout};
 
-use opencl_target::filter::chosen::Chosen;
+use opencl_target::chosen::Chosen;
 
 use super::choose::choose;
 use super::saved::{base, save, saved_name};

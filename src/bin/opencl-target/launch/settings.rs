@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use opencl_target::chosen::{CHOSEN_VARIABLE, Chosen, ChosenDevice};
 use opencl_target::device::{CUDA_VARIABLE, ClaimName, Device, Family, Visibility};
-use opencl_target::filter::chosen::{CHOSEN_VARIABLE, Chosen, ChosenDevice};
 use opencl_target::printable::joined;
 use opencl_target::query::{TARGET_VARIABLE, VISIBLE_VARIABLE};
 

@@ -1,6 +1,6 @@
 //! Only Linux has the sockets that claims are made of.
 
-use opencl_target::filter::chosen::JobId;
+use opencl_target::chosen::JobId;
 
 use crate::claims::Holders;
 use crate::cli::RunOptions;

@@ -3,8 +3,8 @@
 use std::env::consts::DLL_PREFIX;
 use std::env::var_os;
 
+use opencl_target::chosen::{CHOSEN_VARIABLE, Chosen};
 use opencl_target::device::{ClaimName, Inventory, Problem, Severity};
-use opencl_target::filter::chosen::{CHOSEN_VARIABLE, Chosen};
 use opencl_target::query::{Dialect, Extent, Target, VISIBLE_VARIABLE};
 
 use super::probed::Limit;

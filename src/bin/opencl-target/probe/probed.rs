@@ -1,7 +1,7 @@
 //! What the probes found, and the part of it that a program started here would see.
 
+use opencl_target::chosen::JobId;
 use opencl_target::device::{ClaimName, Inventory};
-use opencl_target::filter::chosen::JobId;
 use opencl_target::query::{Selection, Target};
 
 use crate::failure::Failure;

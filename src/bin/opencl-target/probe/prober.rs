@@ -3,8 +3,8 @@
 use std::ffi::OsStr;
 use std::time::Duration;
 
+use opencl_target::chosen::Chosen;
 use opencl_target::device::{Device, Driver, Inventory, Problem, Severity};
-use opencl_target::filter::chosen::Chosen;
 
 use super::ask::{ListedPlatform, LoaderAnswer, OpenClLibrary, Question};
 use super::drivers::{Drivers, EarlyProbes};
