@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use opencl_target::printable::printable;
 
-use crate::launch::Shell;
+use crate::shell::Shell;
 
 pub const NAME: &str = "opencl-target";
 

@@ -3,28 +3,18 @@
 // Rust's own start-up ignores SIGPIPE and reopens closed streams, and `run` would pass both on.
 #![cfg_attr(all(target_os = "linux", not(test)), no_main)]
 
-mod claims;
 mod cli;
 mod failure;
+mod holder;
 mod launch;
 mod manual;
 mod output;
 mod probe;
+mod shell;
 mod show;
+#[allow(unsafe_code)]
 mod system;
 mod variables;
-
-#[cfg(target_os = "linux")]
-#[allow(unsafe_code)]
-mod linux;
-#[cfg(target_os = "macos")]
-#[allow(unsafe_code)]
-mod macos;
-#[cfg(not(target_os = "linux"))]
-mod portable;
-#[cfg(windows)]
-#[allow(unsafe_code)]
-mod windows;
 
 use std::ffi::OsString;
 
@@ -42,7 +32,7 @@ fn main() {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn main(count: i32, arguments: *const *const std::ffi::c_char) -> i32 {
     // SAFETY: the C library's own arguments to `main`.
-    exit_status(unsafe { linux::start(count, arguments) })
+    exit_status(unsafe { system::linux::start(count, arguments) })
 }
 
 fn exit_status(arguments: Vec<OsString>) -> i32 {
@@ -75,6 +65,6 @@ fn act(action: Action) -> Result<(), Failure> {
         Action::Manual => output::print(&manual::page()),
         Action::Completions { shell } => output::print(&manual::completions(shell)),
         #[cfg(not(target_os = "linux"))]
-        Action::Probe => portable::answer_parent(),
+        Action::Probe => system::answer_parent::<probe::Question>(),
     }
 }

@@ -9,10 +9,10 @@ use opencl_target::chosen::Chosen;
 use super::choose::choose;
 use super::saved::{base, save, saved_name};
 use super::settings::{MANAGED, Setting, through_proxy};
-use super::shell::{Shell, assignment, failing_command};
 use crate::cli::Steering;
 use crate::failure::Failure;
 use crate::output::print;
+use crate::shell::{Shell, assignment, failing_command};
 use crate::system::{PROXY_STEM, proxy_files};
 use crate::variables::set_variable;
 

@@ -2,12 +2,11 @@
 
 mod choose;
 mod env;
+#[cfg(target_os = "linux")]
+mod reserve;
 mod run;
 mod saved;
 mod settings;
-mod shell;
 
-pub use choose::Launch;
 pub use env::{env, fail_env};
 pub use run::run;
-pub use shell::Shell;

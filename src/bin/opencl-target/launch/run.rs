@@ -9,7 +9,7 @@ use super::settings::MANAGED;
 use crate::cli::RunOptions;
 use crate::failure::Failure;
 use crate::output::tell;
-use crate::system::{proxy_files, reserve, run_program};
+use crate::system::{proxy_files, run_program};
 use crate::variables::set_variable;
 
 pub fn run(options: &RunOptions) -> Result<(), Failure> {
@@ -21,7 +21,9 @@ pub fn run(options: &RunOptions) -> Result<(), Failure> {
     let proxies = proxy_files()?;
 
     // 2. Claim the devices for `index=free`, and keep a slow driver warm.
-    reserve(&mut launch, options)?;
+    #[cfg(target_os = "linux")]
+    super::reserve::reserve(&mut launch, options)?;
+    launch.prober.drivers.end_probes();
     let chosen = launch.chosen(steering.presented_type)?;
 
     // 3. Start the program.

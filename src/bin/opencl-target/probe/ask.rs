@@ -8,7 +8,7 @@ use opencl_target::os::already_loaded;
 use opencl_target::query::VISIBLE_VARIABLE;
 use serde::{Deserialize, Serialize};
 
-use crate::system::{LoaderFacts, inspect_library, open_driver};
+use crate::system::{Inspection, LoaderFacts, Task, inspect_library, open_driver};
 use crate::variables::set_variable;
 
 #[derive(Serialize, Deserialize)]
@@ -60,12 +60,12 @@ pub struct Origin {
     pub platform: usize,
 }
 
-impl Question {
+impl Task for Question {
     /// Runs in the probe. The report is the length of the answer, then the answer. It is read by
     /// length, since a process that a driver forked may hold the pipe open.
-    pub fn report(&self) -> Vec<u8> {
+    fn report(&self) -> Vec<u8> {
         let answer = match self {
-            Self::Library => postcard::to_stdvec(&inspect_library()),
+            Self::Library => postcard::to_stdvec(&OpenClLibrary::inspect()),
             Self::Driver(driver) => postcard::to_stdvec(&ask_driver(driver)),
             Self::LoaderOrder(drivers) => postcard::to_stdvec(&ask_loader(drivers)),
         };
@@ -75,8 +75,16 @@ impl Question {
 }
 
 impl OpenClLibrary {
-    /// Asks such a library for its devices, as a program would.
-    pub fn unsteerable(reason: String) -> Self {
+    fn inspect() -> Self {
+        match inspect_library() {
+            Inspection::Missing => Self::Missing,
+            Inspection::Loader(facts) => Self::Loader(facts),
+            Inspection::Unsteerable(reason) => Self::unsteerable(reason),
+        }
+    }
+
+    /// Asks a library that cannot be steered for its devices, as a program would.
+    fn unsteerable(reason: String) -> Self {
         let listings = opencl_target::inventory().map(|inventory| inventory.listings());
         let listings = listings.map_err(|error| Problem::new(Severity::Failure, error.to_string()));
         Self::Unsteerable { reason, listings }

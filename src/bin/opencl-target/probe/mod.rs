@@ -11,7 +11,8 @@ mod prober;
 mod select;
 mod timeout;
 
-pub use ask::{OpenClLibrary, Question};
+#[cfg(not(target_os = "linux"))]
+pub use ask::Question;
 pub use limit::is_limited_by_layer;
 pub use probed::Probed;
 pub use prober::Prober;

@@ -5,8 +5,8 @@ use opencl_target::printable::acts_on_a_terminal;
 use serde::Serialize;
 
 use super::row::Row;
-use crate::claims::Holder;
 use crate::failure::Failure;
+use crate::holder::Holder;
 
 #[derive(Serialize)]
 pub struct DeviceJson<'a> {

@@ -45,7 +45,8 @@ pub fn list(text: Option<&OsStr>, as_json: bool) -> Result<(), Failure> {
     let probed = Prober::new(None)?.everything()?;
     let inventory = probed.inventory();
     let mut selection = target.as_ref().map(|it| it.select(inventory, Extent::All)).transpose()?;
-    let (rivals, waiting) = (rivals(&probed), waiting_jobs(&probed));
+    let (rivals, waiting) =
+        (rivals(&probed), waiting_jobs(&probed.claim_names(), probed.jobs.last().copied()));
     let (rows, mut problems) = (rows(&probed, &rivals), inventory.problems().to_vec());
     let shown: Vec<_> = match &mut selection {
         None => rows.iter().collect(),

@@ -4,7 +4,7 @@ use opencl_target::Selection;
 use opencl_target::device::Device;
 
 use super::labels::label;
-use crate::claims::{Holder, Holders};
+use crate::holder::{Holder, Holders};
 use crate::probe::Probed;
 use crate::system::holders;
 
@@ -19,7 +19,7 @@ pub struct Row<'a> {
 
 /// Who holds the cards that a job started here could claim.
 pub fn rivals(probed: &Probed) -> Holders {
-    holders(probed, probed.jobs.last().copied())
+    holders(&probed.claim_names(), probed.jobs.last().copied())
 }
 
 /// One for each device of the inventory.
@@ -27,7 +27,11 @@ pub fn rows<'a>(probed: &'a Probed, rivals: &Holders) -> Vec<Row<'a>> {
     let inventory = probed.inventory();
     let devices = inventory.devices();
     // Inside a job, a card that has not been shared out is that job's.
-    let outermost = if probed.jobs.is_empty() { Holders::default() } else { holders(probed, None) };
+    let outermost = if probed.jobs.is_empty() {
+        Holders::default()
+    } else {
+        holders(&probed.claim_names(), None)
+    };
     let rows = devices.iter().enumerate().map(|(index, device)| {
         let holder = rivals.of(index).or(outermost.of(index)).cloned();
         Row { device, label: label(inventory, index), kept_instead: None, holder }

@@ -19,7 +19,7 @@ use rustix::time::{
 };
 
 use super::line::{BACKLOG, TicketName};
-use crate::linux::sockets::{accept_all, receive, send};
+use crate::system::linux::sockets::{accept_all, receive, send};
 
 const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 500_000_000 };
 const TIMER_EVENT: u64 = 1;

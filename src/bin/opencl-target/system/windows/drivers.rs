@@ -12,7 +12,7 @@ use opencl_target::printable::{brief, printable_error};
 use serde::{Deserialize, Serialize};
 
 use super::refusals::disobedience;
-use crate::probe::OpenClLibrary;
+use crate::system::Inspection;
 use crate::variables::{FILENAMES_VARIABLE, LAYERS_VARIABLE, is_proxy, paths_in, set_variable};
 
 #[derive(Serialize, Deserialize)]
@@ -22,16 +22,16 @@ pub struct LoaderFacts {
 }
 
 /// Runs in a probe, since the library may be a driver.
-pub fn inspect_library() -> OpenClLibrary {
-    let Some(loader) = Loader::get() else { return OpenClLibrary::Missing };
+pub fn inspect_library() -> Inspection {
+    let Some(loader) = Loader::get() else { return Inspection::Missing };
     let module = Module::holding(loader.api.address()).expect("the loader is a DLL");
     let file = module.file();
     if let Some(reason) = disobedience(&file) {
-        return OpenClLibrary::unsteerable(reason);
+        return Inspection::Unsteerable(reason);
     }
     if let Err(error) = os::hold(module) {
         let name = brief(file.as_os_str().as_encoded_bytes());
-        return OpenClLibrary::unsteerable(format!(
+        return Inspection::Unsteerable(format!(
             "{name} cannot be kept from other drivers, since {error}. Put Khronos's loader in its \
              place"
         ));
@@ -39,7 +39,7 @@ pub fn inspect_library() -> OpenClLibrary {
     // SAFETY: the loader is held, so no driver runs here.
     unsafe { set_variable(LAYERS_VARIABLE, None) };
     let _ = loader.api.platforms();
-    OpenClLibrary::Loader(LoaderFacts { drivers: os::refused_drivers(), sorts_platforms: false })
+    Inspection::Loader(LoaderFacts { drivers: os::refused_drivers(), sorts_platforms: false })
 }
 
 /// With no loader here, a program may still bring one, which would read the variable.

@@ -20,10 +20,13 @@ use super::keeper;
 use super::process::rename;
 use super::sockets::{await_input, has_hung_up};
 use super::status::{Activity, activity};
-use crate::probe::Question;
+use crate::system::Task;
 
 /// A process that is stuck in a kernel driver cannot be ended, and is not waited for.
 const TIME_TO_DIE: Duration = Duration::from_secs(2);
+
+/// What a forked child does. It gives the bytes that the parent will read.
+pub(super) type Work<'a> = &'a dyn Fn() -> Vec<u8>;
 
 pub struct Child {
     /// `None` once it is no longer ours to signal.
@@ -42,9 +45,9 @@ pub struct Child {
 }
 
 impl Child {
-    /// Answers `question`, and then waits to be ended. If it `may_stay`, it does so under a keeper.
-    pub fn spawn(question: &Question, may_stay: bool) -> io::Result<Self> {
-        Self::start(Some(question), may_stay)
+    /// Answers `work`, and then waits to be ended. If it `may_stay`, it does so under a keeper.
+    pub fn spawn(task: &impl Task, may_stay: bool) -> io::Result<Self> {
+        Self::start(Some(&|| task.report()), may_stay)
     }
 
     /// A keeper with no probe.
@@ -52,7 +55,7 @@ impl Child {
         Self::start(None, true)
     }
 
-    fn start(question: Option<&Question>, has_keeper: bool) -> io::Result<Self> {
+    fn start(work: Option<Work>, has_keeper: bool) -> io::Result<Self> {
         let (watched, lifeline) = io::pipe()?;
         let (report, report_end) = io::pipe()?;
         let (output, output_end) = io::pipe()?;
@@ -63,14 +66,14 @@ impl Child {
             kept.extend(keepers_end.as_ref().map(AsRawFd::as_raw_fd));
             isolate(&watched, &output_end, kept);
             if let Some(socket) = keepers_end {
-                let keep = || _ = keeper::live(program, question, &report_end, &socket, &watched);
+                let keep = || _ = keeper::live(program, work, &report_end, &socket, &watched);
                 // SAFETY: only the keeper's own child opens a driver.
                 let keeper = unsafe { fork(keep) };
                 // `run` must notice if the keeper ends.
                 drop(socket);
                 end_as(keeper.and_then(|pid| wait(pid, WaitIdOptions::empty())).ok().flatten());
             }
-            question.inspect(|question| answer(question, &report_end));
+            work.inspect(|work| answer(work, &report_end));
             let _ = (&watched).read_to_end(&mut Vec::new());
             let _ = kill_current_process_group(Signal::KILL);
         };
@@ -161,10 +164,10 @@ impl Drop for Child {
     }
 }
 
-/// Reports this process's id, and then the answer to `question`.
-pub(super) fn answer(question: &Question, mut report: &PipeWriter) {
+/// Reports this process's id, and then the answer to `work`.
+pub(super) fn answer(work: Work, mut report: &PipeWriter) {
     let _ = report.write_all(&std::process::id().to_ne_bytes());
-    let _ = report.write_all(&question.report());
+    let _ = report.write_all(&work());
 }
 
 /// Gives whether the pipe may bring more. A driver that prints without end cannot hold us here.

@@ -1,16 +1,15 @@
 //! Linux.
 
 mod child;
-mod claims;
+pub mod claims;
 mod environments;
 mod fork;
 mod installed;
-mod keeper;
+pub mod keeper;
 mod library;
 mod loader;
 mod process;
 mod proxy_file;
-mod reserve;
 mod sockets;
 mod status;
 
@@ -23,4 +22,3 @@ pub use process::run_program;
 #[cfg_attr(test, expect(unused_imports))]
 pub use process::start;
 pub use proxy_file::{PROXY_STEM, proxy_files};
-pub use reserve::reserve;

@@ -13,8 +13,8 @@ use opencl_target::opencl::Loader;
 use serde::{Deserialize, Serialize};
 
 use crate::failure::Failure;
-pub use crate::portable::{Child, holders, reserve, wait_for_news, waiting_jobs};
-use crate::probe::OpenClLibrary;
+use crate::system::Inspection;
+pub use crate::system::portable::{Child, holders, wait_for_news, waiting_jobs};
 
 pub const PROXY_STEM: &str = "libopencl_target_proxy";
 const WHY_NOT: &str = "on macOS, programs call Apple's OpenCL framework, which cannot be held to \
@@ -25,8 +25,8 @@ pub struct LoaderFacts {
     pub sorts_platforms: bool,
 }
 
-pub fn inspect_library() -> OpenClLibrary {
-    Loader::get().map_or(OpenClLibrary::Missing, |_| OpenClLibrary::unsteerable(WHY_NOT.into()))
+pub fn inspect_library() -> Inspection {
+    Loader::get().map_or(Inspection::Missing, |_| Inspection::Unsteerable(WHY_NOT.into()))
 }
 
 pub fn installed(_: Option<&LoaderFacts>, _: Option<&OsStr>) -> Vec<Result<Driver, Problem>> {

@@ -9,13 +9,13 @@ use opencl_target::claim::{job_name, join, take};
 use opencl_target::device::Device;
 use opencl_target::printable::{brief, joined};
 
-use super::claims::{Claim, Waiter, Wish, holders};
-use super::keeper::{Belongings, hand_over};
+use super::choose::Launch;
 use crate::cli::RunOptions;
 use crate::failure::Failure;
-use crate::launch::Launch;
 use crate::output::tell;
 use crate::probe::Probed;
+use crate::system::linux::claims::{Claim, Waiter, Wish, holders};
+use crate::system::linux::keeper::{Belongings, hand_over};
 
 /// A device may stay unavailable for a moment after the job that held it has ended.
 const TRIES_WHILE_UNAVAILABLE: usize = 5;
@@ -127,7 +127,8 @@ fn gave_up(probed: &Probed, wish: &Wish) -> Failure {
 
 /// A line for each card of `wish` that a job holds.
 fn held_cards(probed: &Probed, wish: &Wish) -> String {
-    let (holders, devices) = (holders(probed, wish.scope), probed.inventory().devices());
+    let (holders, devices) =
+        (holders(&probed.claim_names(), wish.scope), probed.inventory().devices());
     let lines = wish.cards.iter().filter_map(|&(index, _)| {
         Some(format!("\n  {} is claimed by {}", brief(devices[index].title()), holders.of(index)?))
     });

@@ -9,7 +9,7 @@ use std::{fmt, io};
 use opencl_target::claim::{Call, PREFIX, Scope, call};
 
 use super::ticket::{Heard, Reply, Ticket, hear};
-use crate::linux::sockets::{await_input, for_each_name};
+use crate::system::linux::sockets::{await_input, for_each_name};
 
 /// How many calls a ticket can leave unanswered. A job that has passed one over uses these up, so
 /// that no other has to wait for it again until it has woken and answered them.

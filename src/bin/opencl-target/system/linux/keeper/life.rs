@@ -15,12 +15,11 @@ use rustix::process::{
 };
 
 use super::hand_over::Belongings;
-use crate::linux::child::answer;
-use crate::linux::fork::{close_all_but, end_as, fork, wait};
-use crate::linux::process::{rename, without_signals};
-use crate::linux::sockets::{accept_all, await_input, has_hung_up};
-use crate::linux::status::is_zombie;
-use crate::probe::Question;
+use crate::system::linux::child::{Work, answer};
+use crate::system::linux::fork::{close_all_but, end_as, fork, wait};
+use crate::system::linux::process::{rename, without_signals};
+use crate::system::linux::sockets::{accept_all, await_input, has_hung_up};
+use crate::system::linux::status::is_zombie;
 use crate::variables::set_variable;
 
 /// How long the probe stays after the program, so that the next launch finds the driver warm.
@@ -35,18 +34,18 @@ struct WarmProbe {
     tie: UnixStream,
 }
 
-/// Starts a probe for `question`, waits for `run` to send its belongings on `socket`, and holds
+/// Starts a probe for `work`, waits for `run` to send its belongings on `socket`, and holds
 /// them for `program`. The probe must keep `lifeline` open, to be killed with us.
 pub fn live(
     program: Pid,
-    question: Option<&Question>,
+    work: Option<Work>,
     report: &PipeWriter,
     socket: &UnixStream,
     lifeline: &PipeReader,
 ) -> io::Result<()> {
     rename("opencl-keeper");
     let own = [1, 2, lifeline.as_raw_fd(), report.as_raw_fd()];
-    let probe = question.map(|question| WarmProbe::start(&own, || answer(question, report)));
+    let probe = work.map(|work| WarmProbe::start(&own, || answer(work, report)));
     let mut probe = probe.transpose()?;
     while !await_input([socket.as_fd()], LOOK_EVERY) {
         // `run` learns from our own end how a driver crashed.
@@ -63,8 +62,8 @@ pub fn live(
     let handle = pidfd_open(program, PidfdFlags::empty()).ok();
     // SAFETY: this installs no handler. It has the kernel reap each probe as it ends.
     unsafe { libc::signal(libc::SIGCHLD, libc::SIG_IGN) };
-    if let (Some(question), Some(cards)) = (question, cuda_devices) {
-        let narrow = |wider| WarmProbe::in_place_of(wider, question, &cards, &own[..3]);
+    if let (Some(work), Some(cards)) = (work, cuda_devices) {
+        let narrow = |wider| WarmProbe::in_place_of(wider, work, &cards, &own[..3]);
         probe = probe.map(narrow).transpose()?;
     }
     // It may stay for long, and must not keep a disk mounted.
@@ -101,16 +100,11 @@ impl WarmProbe {
 
     /// An open process keeps NVIDIA's cards from being reset, so only the chosen ones stay open.
     /// The `wider` probe ends when the new one has them, so they never go cold.
-    fn in_place_of(
-        wider: Self,
-        question: &Question,
-        cards: &OsStr,
-        kept: &[RawFd],
-    ) -> io::Result<Self> {
+    fn in_place_of(wider: Self, work: Work, cards: &OsStr, kept: &[RawFd]) -> io::Result<Self> {
         Self::start(&[kept, &[wider.tie.as_raw_fd()]].concat(), || {
             // SAFETY: this probe has opened nothing yet.
             unsafe { set_variable(CUDA_VARIABLE, Some(cards)) };
-            question.report();
+            work();
             drop(wider);
         })
     }

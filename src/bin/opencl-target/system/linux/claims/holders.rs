@@ -11,18 +11,17 @@ use opencl_target::device::ClaimName;
 
 use super::line::Line;
 use super::ticket::{Heard, hear};
-use crate::claims::{Holder, Holders};
-use crate::linux::sockets::{await_input, peer};
-use crate::probe::Probed;
+use crate::holder::{Holder, Holders};
+use crate::system::linux::sockets::{await_input, peer};
 
 /// The kernel says who holds a socket, so a holder need not answer.
-pub fn holders(probed: &Probed, scope: Scope) -> Holders {
+pub fn holders(cards: &[Vec<ClaimName>], scope: Scope) -> Holders {
     let holder = |name: ClaimName| match call(&card_name(scope, name)).ok()? {
         Call::Connected(connection) => Some(peer(&connection).map(describe).unwrap_or_default()),
         Call::Full => Some(Holder::default()),
         Call::Gone => None,
     };
-    let each = probed.claim_names().into_iter().map(|names| names.into_iter().find_map(holder));
+    let each = cards.iter().map(|names| names.iter().copied().find_map(holder));
     Holders(each.collect())
 }
 
@@ -47,12 +46,12 @@ fn command(pid: u32, uid: libc::uid_t) -> Option<String> {
     (is_our_proc && dir.metadata().ok()?.uid() == uid && !command.is_empty()).then_some(command)
 }
 
-/// How many jobs wait for the devices of `probed`. A queue whose last job does not say which
+/// How many jobs wait for any of `cards`. A queue whose last job does not say which
 /// cards it wishes for is counted.
-pub fn waiting_jobs(probed: &Probed) -> usize {
+pub fn waiting_jobs(cards: &[Vec<ClaimName>], scope: Scope) -> usize {
     const TIME_FOR_ALL_TO_ANSWER: Duration = Duration::from_millis(400);
-    let (start, names) = (Instant::now(), probed.claim_names().concat());
-    let mut line = Line::before(probed.jobs.last().copied(), u64::MAX);
+    let (start, names) = (Instant::now(), cards.concat());
+    let mut line = Line::before(scope, u64::MAX);
     let mut queues = line.queues();
     queues.retain(|&(queue, _)| {
         let Ok(Some((_, connection))) = line.call_before(queue, u64::MAX) else { return true };

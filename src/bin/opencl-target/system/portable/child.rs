@@ -10,11 +10,11 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use crate::failure::Failure;
+use crate::system::Task;
 #[cfg(target_os = "macos")]
-use crate::macos::{Group, become_probe};
-use crate::probe::Question;
+use crate::system::macos::{Group, become_probe};
 #[cfg(windows)]
-use crate::windows::{Group, become_probe};
+use crate::system::windows::{Group, become_probe};
 
 /// A process that is stuck in a kernel driver cannot be ended, and is not waited for.
 const TIME_TO_DIE: Duration = Duration::from_secs(2);
@@ -33,7 +33,7 @@ pub struct Child {
 
 impl Child {
     /// Answers `question`, and then waits to be ended.
-    pub fn spawn(question: &Question, _may_stay: bool) -> io::Result<Self> {
+    pub fn spawn(question: &impl Task, _may_stay: bool) -> io::Result<Self> {
         let mut command = Command::new(std::env::current_exe()?);
         command.arg("probe").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let (mut process, group) = Group::spawn(&mut command)?;
@@ -91,7 +91,7 @@ pub fn wait_for_news<'a>(mut children: impl Iterator<Item = &'a Child>, patience
 }
 
 /// Runs in the probe.
-pub fn answer_parent() -> Result<(), Failure> {
+pub fn answer_parent<Question: Task>() -> Result<(), Failure> {
     let answer = || {
         let mut question = Vec::new();
         io::stdin().lock().read_until(0, &mut question)?;

@@ -12,7 +12,7 @@ use opencl_target::printable::brief;
 use serde::{Deserialize, Serialize};
 
 use super::library::open_library;
-use crate::probe::OpenClLibrary;
+use crate::system::Inspection;
 use crate::variables::{FILENAMES_VARIABLE, SORT_VARIABLE, VENDORS_VARIABLE, set_variable};
 
 #[derive(Serialize, Deserialize)]
@@ -24,16 +24,16 @@ pub struct LoaderFacts {
 }
 
 /// Runs in a probe, since the library may be a driver.
-pub fn inspect_library() -> OpenClLibrary {
+pub fn inspect_library() -> Inspection {
     // SAFETY: this probe has opened nothing yet.
     unsafe {
         set_variable(VENDORS_VARIABLE, Some("/nonexistent/".as_ref()));
         set_variable(FILENAMES_VARIABLE, None);
     }
-    let Some(library) = Loader::get() else { return OpenClLibrary::Missing };
+    let Some(library) = Loader::get() else { return Inspection::Missing };
     let path = file_of(library.api.address()).unwrap_or_else(|| SYSTEM_LOADER.into());
     if let Some(facts) = LoaderFacts::read(&path) {
-        return OpenClLibrary::Loader(facts);
+        return Inspection::Loader(facts);
     }
     // A tracer may stand before a loader. Unlike a driver, it then obeys the variables above.
     if library.api.has_no_driver() {
@@ -41,9 +41,9 @@ pub fn inspect_library() -> OpenClLibrary {
         let facts = system.and_then(|(_, path)| LoaderFacts::read(&path));
         let unknown =
             LoaderFacts { reads_filenames: true, vendors_dir: None, sorts_platforms: false };
-        return OpenClLibrary::Loader(facts.unwrap_or(unknown));
+        return Inspection::Loader(facts.unwrap_or(unknown));
     }
-    OpenClLibrary::unsteerable(format!(
+    Inspection::Unsteerable(format!(
         "programs here call {}, which is a driver rather than an OpenCL loader. Put a loader such \
          as ocl-icd in its place, with an .icd file for that driver",
         brief(path.as_os_str().as_bytes())

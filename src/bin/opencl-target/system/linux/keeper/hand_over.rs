@@ -10,8 +10,8 @@ use std::os::unix::net::{UnixListener, UnixStream};
 use rustix::io::{FdFlags, fcntl_dupfd_cloexec, fcntl_setfd};
 use rustix::process::getpid;
 
-use crate::linux::child::Child;
-use crate::linux::sockets::{receive, send};
+use crate::system::linux::child::Child;
+use crate::system::linux::sockets::{receive, send};
 
 /// The byte that comes with each kind of descriptor, and the one after the last.
 const JOB: u8 = b'j';
