@@ -120,7 +120,9 @@ fn clues(device: &Device, devices: &[Device]) -> Vec<Clue> {
         match &mut mark {
             Mark::Uuid(_) => {}
             Mark::Address(address) => address.domain = None,
-            Mark::Model(_) if device.has_failed() || device.name.known().is_none() => return None,
+            Mark::Model(_) if device.has_failed() || device.reported.name.known().is_none() => {
+                return None;
+            }
             Mark::Model(_) => twin = place.map_or(0, |place| place.index),
         }
         Some(Clue::Mark { mark, twin, is_gpu })
@@ -132,7 +134,7 @@ fn clues(device: &Device, devices: &[Device]) -> Vec<Clue> {
 /// The test by which two devices that share `clue` are two cards all the same.
 fn contradiction(clue: &Clue) -> fn(&Device, &Device) -> bool {
     fn addresses_differ(a: &Device, b: &Device) -> bool {
-        a.pci.zip(b.pci).is_some_and(|(a, b)| !a.matches(b))
+        a.reported.pci.zip(b.reported.pci).is_some_and(|(a, b)| !a.matches(b))
     }
     match clue {
         Clue::Mark { mark: Mark::Address(_), .. } => {
@@ -151,7 +153,7 @@ fn contradiction(clue: &Clue) -> fn(&Device, &Device) -> bool {
 /// The cards of the `natives` that a stand-in's GPU may be.
 fn cards_behind(stand_in: &Device, natives: &[(&Device, usize)]) -> Vec<usize> {
     let is_kind_known =
-        stand_in.has_unified_memory.is_some() || stand_in.kind == Kind::IntegratedGpu;
+        stand_in.reported.has_unified_memory.is_some() || stand_in.kind == Kind::IntegratedGpu;
     let mut alike = natives.to_vec();
     alike.retain(|(native, _)| {
         native.vendor == stand_in.vendor && (native.kind == stand_in.kind || !is_kind_known)

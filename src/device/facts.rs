@@ -81,58 +81,67 @@ pub struct Platform {
     pub failure: Option<CallError>,
 }
 
+/// What a driver answered about a device.
 #[derive(Clone, Debug, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Device {
-    /// `None` if it was read in another process.
-    #[cfg_attr(feature = "serde", serde(skip))]
-    pub handle: Option<DeviceId>,
-    /// Set when the device joins an inventory.
-    #[cfg_attr(feature = "serde", serde(skip))]
-    pub platform: Arc<Platform>,
-    /// Its index in the driver's list.
-    pub number: usize,
-    /// A custom device that `CL_DEVICE_TYPE_ALL` leaves out, so no plain target finds it.
-    pub unlisted: bool,
+pub struct Reported {
     pub name: Text,
+    /// The product's name. Only AMD's drivers give it, as their device name is a chip's code.
     pub board_name: Text,
     pub vendor_name: Text,
-    /// Empty unless the driver gives its own name in place of the maker's.
-    pub true_vendor_name: Text,
-    pub vendor: Option<Vendor>,
     pub version: Text,
-    /// What a plain target is looked for in.
+    /// The version exactly as it came, in which a plain target is looked for.
     pub version_bytes: Vec<u8>,
+    /// The status with which the driver refused to give the version, if it did.
     pub version_refusal: Option<Code>,
     pub driver_version: Text,
-    /// The lower of the platform's and the device's OpenCL version.
-    pub opencl: Option<Version>,
-    /// `CL_DEVICE_TYPE`, as the driver claims it.
+    /// `CL_DEVICE_TYPE`.
     pub type_bits: u64,
-    pub kind: Kind,
     pub has_unified_memory: Option<bool>,
     pub available: bool,
-    /// It is unavailable because a job holds it, so `index=free` waits for it.
-    pub is_busy: bool,
     pub memory: Option<u64>,
     pub units: Option<u32>,
     pub architecture: Architecture,
-    /// An estimate of a GPU's single-precision speed.
-    pub gflops: Option<u32>,
     pub images: bool,
     pub compiler: bool,
     /// In lower case, separated by spaces.
     pub extensions: String,
     pub uuid: Option<Uuid>,
+    /// `None` also where the driver is known to give a false address.
     pub pci: Option<PciAddress>,
-    pub identity: Identity,
-    pub old_key: DeviceKey,
-    /// The details in the keys of other releases of its driver that offer this card too.
-    pub other_releases: Vec<u32>,
-    /// The facts that could not be read, and so might be anything.
+}
+
+/// One device: where it was found, what its driver said, and what we work out from that.
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Device {
+    /// `None` if the device was read in another process.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub handle: Option<DeviceId>,
+    /// Set when the device joins an inventory.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub platform: Arc<Platform>,
+    /// The device's index in its driver's list.
+    pub number: usize,
+    /// A custom device that `CL_DEVICE_TYPE_ALL` leaves out, so no plain target finds it.
+    pub unlisted: bool,
+
+    pub reported: Reported,
+    /// The facts that the driver failed to give. They might be anything, so no term rules the
+    /// device out by them.
     pub unread: Fact,
-    /// Why they could not, unless it is the platform that failed.
+    /// The status of the first call that failed. `None` if it was the platform that failed.
     pub failure: Option<Code>,
+
+    pub kind: Kind,
+    pub vendor: Option<Vendor>,
+    /// Empty unless the driver gives its own name in place of the maker's.
+    pub true_vendor_name: Text,
+    /// The lower of the platform's and the device's OpenCL version.
+    pub opencl: Option<Version>,
+    /// An estimate of a GPU's single-precision speed.
+    pub gflops: Option<u32>,
+    pub identity: Identity,
 }
 
 impl Platform {
@@ -171,13 +180,13 @@ impl Device {
 
     /// One of the slices into which an NVIDIA card can be divided.
     pub fn is_mig_slice(&self) -> bool {
-        self.name.as_str().split(' ').any(|word| word == "MIG")
+        self.reported.name.as_str().split(' ').any(|word| word == "MIG")
     }
 
     /// Makes it what a program takes it for when the proxy driver gives it these type bits.
     pub fn present_as(&mut self, type_bits: u64) {
         let is_unified = matches!(self.kind, Kind::Cpu | Kind::IntegratedGpu);
-        self.type_bits = type_bits;
+        self.reported.type_bits = type_bits;
         self.kind = match Kind::claimed(type_bits) {
             _ if self.kind == Kind::Emulator => Kind::Emulator,
             Kind::DiscreteGpu if is_unified => Kind::IntegratedGpu,
@@ -186,7 +195,7 @@ impl Device {
     }
 
     pub fn has_extension(&self, lower_case_name: &str) -> bool {
-        lists(&self.extensions, lower_case_name)
+        lists(&self.reported.extensions, lower_case_name)
     }
 
     pub fn shares_with_gl(&self) -> bool {
@@ -200,7 +209,7 @@ impl Device {
 
     /// The name that people know: AMD's drivers give only a chip's code as the device name.
     pub fn title(&self) -> String {
-        match (self.name.as_str(), self.board_name.as_str()) {
+        match (self.reported.name.as_str(), self.reported.board_name.as_str()) {
             ("", "") => "unnamed device".to_owned(),
             (name, "") | ("", name) => name.to_owned(),
             (name, board) if name == board => name.to_owned(),
@@ -226,8 +235,8 @@ impl Device {
 
     /// Whether `saved`, from an id or from `run`, names this device.
     pub fn has_key(&self, saved: DeviceKey) -> bool {
-        let mut keys = self.identity.keys.iter().chain([&self.old_key]);
-        keys.any(|&key| saved.names(key)) && !self.other_releases.contains(&saved.details)
+        let mut keys = self.identity.keys.iter().chain([&self.identity.old_key]);
+        keys.any(|&key| saved.names(key)) && !self.identity.other_releases.contains(&saved.details)
     }
 
     /// The key to save, unless its driver failed to describe it.
@@ -237,7 +246,7 @@ impl Device {
 
     /// Rounded, because like cards report slightly different sizes.
     pub fn gibibytes(&self) -> Option<u64> {
-        Some(self.memory?.saturating_add(1 << 29) >> 30)
+        Some(self.reported.memory?.saturating_add(1 << 29) >> 30)
     }
 
     pub fn tflops(&self) -> Option<String> {
@@ -245,7 +254,7 @@ impl Device {
     }
 
     pub fn memory_size(&self) -> Option<String> {
-        let mebibytes = self.memory? as f64 / f64::from(1 << 20);
+        let mebibytes = self.reported.memory? as f64 / f64::from(1 << 20);
         Some(if mebibytes.round() < 1024.0 {
             format!("{mebibytes:.0} MiB")
         } else {
@@ -255,20 +264,21 @@ impl Device {
 
     /// One line with whatever is known of the main facts. No two cards get the same line.
     pub fn describe(&self) -> String {
-        let uuid = self.uuid.filter(|_| self.pci.is_none() || self.is_mig_slice());
+        let uuid =
+            self.reported.uuid.filter(|_| self.reported.pci.is_none() || self.is_mig_slice());
         let details = [
             Some(self.kind.word().to_owned()),
             self.platform.name.known().map(String::from),
             self.opencl.map(|version| format!("OpenCL {version}")),
             self.memory_size(),
-            self.pci.map(|address| format!("PCI {address}")),
+            self.reported.pci.map(|address| format!("PCI {address}")),
             uuid.map(|uuid| format!("UUID {uuid}")),
             self.identity.tile.map(|tile| format!("tile {tile}")),
             self.identity.place().map(|Place { index, count }| match count {
                 Some(count) => format!("{} of {count}", index + 1),
                 None => format!("number {}", index.saturating_add(1)),
             }),
-            (!self.available).then(|| "unavailable".to_owned()),
+            (!self.reported.available).then(|| "unavailable".to_owned()),
         ];
         let details: Vec<_> = details.into_iter().flatten().collect();
         printable(&format!("{} ({})", self.title(), details.join(", ")))

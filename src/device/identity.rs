@@ -40,6 +40,10 @@ pub struct Identity {
     number: usize,
     /// Every key that names it. The first is the one to save.
     pub keys: Vec<DeviceKey>,
+    /// The key by which ids of version 1 name the device.
+    pub old_key: DeviceKey,
+    /// Where other releases of the same driver offer this card too: the details in their keys.
+    pub other_releases: Vec<u32>,
 }
 
 impl Listing {
@@ -56,8 +60,11 @@ impl Listing {
         }
         place_twins(devices);
         for device in devices {
-            let release =
-                [platform.name.as_str(), &platform.version, device.driver_version.as_str()];
+            let release = [
+                platform.name.as_str(),
+                &platform.version,
+                device.reported.driver_version.as_str(),
+            ];
             device.identity.keys = keys(device, family, hash(&release.map(str::as_bytes)) as u32);
         }
     }
@@ -65,7 +72,8 @@ impl Listing {
 
 impl Identity {
     fn of(device: &Device, family: Family, visibility: &Visibility, device_count: usize) -> Self {
-        let (mut uuid, mut address) = (device.uuid, device.pci.map(|pci| (pci, None)));
+        let (mut uuid, mut address) =
+            (device.reported.uuid, device.reported.pci.map(|pci| (pci, None)));
         let mut number = device.number;
         if device.is_mig_slice() {
             // A slice has its card's address, and may have its card's UUID.
@@ -94,7 +102,7 @@ impl Identity {
         if marks.is_empty() {
             marks.push((Mark::Model(model(device)), None));
         }
-        Self { marks, tile: None, number, keys: Vec::new() }
+        Self { marks, number, old_key: device.identity.old_key, ..Self::default() }
     }
 
     /// Whether it has neither a UUID nor an address.
@@ -109,9 +117,9 @@ impl Identity {
 
 fn model(device: &Device) -> u64 {
     // A CPU's memory and units follow the process's limits and binding, so they never count.
-    let is_cpu = device.type_bits & cl_sys::CL_DEVICE_TYPE_CPU != 0;
-    let has_own_memory = !is_cpu && device.has_unified_memory != Some(true);
-    let units = device.units.filter(|_| !is_cpu).unwrap_or(0);
+    let is_cpu = device.reported.type_bits & cl_sys::CL_DEVICE_TYPE_CPU != 0;
+    let has_own_memory = !is_cpu && device.reported.has_unified_memory != Some(true);
+    let units = device.reported.units.filter(|_| !is_cpu).unwrap_or(0);
     let gibibytes = device.gibibytes().filter(|_| has_own_memory).unwrap_or(0);
     hash(&[quirks::lasting_name(device).as_bytes(), &units.to_be_bytes(), &gibibytes.to_be_bytes()])
 }
@@ -119,8 +127,8 @@ fn model(device: &Device) -> u64 {
 /// Newer drivers end a tile's UUID with its number plus one. Older ones give each tile its card's
 /// UUID, and then only the mask or the order says which it is.
 fn find_tiles(devices: &mut [Device], visibility: &Visibility) {
-    let cards = devices.chunk_by_mut(|a, b| a.uuid == b.uuid);
-    let cards = cards.filter(|card| card[0].is_intel_gpu() && card[0].uuid.is_some());
+    let cards = devices.chunk_by_mut(|a, b| a.reported.uuid == b.reported.uuid);
+    let cards = cards.filter(|card| card[0].is_intel_gpu() && card[0].reported.uuid.is_some());
     for (nth_card, card) in cards.enumerate() {
         let (number, named) = visibility.intel_card(nth_card).unzip();
         let (named, count) = (named.unwrap_or_default(), card.len());
@@ -130,7 +138,7 @@ fn find_tiles(devices: &mut [Device], visibility: &Visibility) {
                     *uuid = quirks::unmasked_intel_uuid(*uuid, number);
                 }
             }
-            device.identity.tile = match device.uuid.map_or(0, |uuid| uuid.0 as u8) {
+            device.identity.tile = match device.reported.uuid.map_or(0, |uuid| uuid.0 as u8) {
                 last @ 1..=MOST_TILES => Some(last - 1),
                 _ if named.len() == count => Some(named[usize::from(order)]),
                 _ => (count > 1).then_some(order),
@@ -181,7 +189,7 @@ fn keys(device: &Device, family: Family, release: u32) -> Vec<DeviceKey> {
             Mark::Uuid(uuid) => uuid.0.to_be_bytes().to_vec(),
             Mark::Address(PciAddress { domain, bus, device: slot, function }) => {
                 // Other units in the same slot are another card.
-                let units = device.units.unwrap_or(0);
+                let units = device.reported.units.unwrap_or(0);
                 let numbers = [vendor, domain.unwrap_or(0), bus, slot, function, units];
                 numbers.map(u32::to_be_bytes).concat()
             }
@@ -206,9 +214,9 @@ fn keys(device: &Device, family: Family, release: u32) -> Vec<DeviceKey> {
 impl Device {
     /// Whether this device, which failed, may be one that only its order tells from `other`.
     pub(super) fn may_be_twin_of(&self, other: &Self) -> bool {
-        let has_its_name =
-            self.unread.contains(Fact::NAME) || self.name.as_str() == other.name.as_str();
-        has_its_name && other.uuid.is_none() && other.pci.is_none()
+        let has_its_name = self.unread.contains(Fact::NAME)
+            || self.reported.name.as_str() == other.reported.name.as_str();
+        has_its_name && other.reported.uuid.is_none() && other.reported.pci.is_none()
     }
 
     fn is_intel_gpu(&self) -> bool {

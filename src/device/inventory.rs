@@ -17,6 +17,8 @@ pub struct Inventory {
     by_memory: Vec<usize>,
     cards: Cards,
     duplicates: Vec<(usize, usize)>,
+    /// The devices that call themselves unavailable only because a job has claimed them.
+    busy: Vec<usize>,
     /// What the platforms and drivers that failed might have offered.
     unseen: Vec<Device>,
 }
@@ -43,17 +45,21 @@ impl Inventory {
 
     /// Marks as busy each unavailable device that `is_claimed`.
     pub fn note_claims(&mut self, is_claimed: impl Fn(usize) -> bool) {
-        for (index, device) in self.devices.iter_mut().enumerate() {
-            device.is_busy = !device.available && is_claimed(index);
-        }
+        let is_busy = |&index: &usize| !self.devices[index].reported.available && is_claimed(index);
+        self.busy = (0..self.devices.len()).filter(is_busy).collect();
         self.count_once();
+    }
+
+    /// Whether a device is unavailable only because a job holds it, so `index=free` waits for it.
+    pub fn is_busy(&self, index: usize) -> bool {
+        self.busy.contains(&index)
     }
 
     fn count_once(&mut self) {
         let mut usable = self.by_memory.clone();
         usable.retain(|&index| {
             let device = &self.devices[index];
-            (device.available || device.is_busy) && !device.has_failed()
+            (device.reported.available || self.is_busy(index)) && !device.has_failed()
         });
         self.duplicates = self.duplicates_among(&usable);
     }
@@ -145,7 +151,7 @@ impl Inventory {
             let shown = devices.iter().enumerate().map(|(number, &device)| {
                 let mut shown = Device { number, unlisted: false, ..device.clone() };
                 // Its old key will be counted again, among fewer twins.
-                shown.identity.keys.push(device.old_key);
+                shown.identity.keys.push(device.identity.old_key);
                 shown
             });
             let platform = Platform { number, repeats: Vec::new(), ..platform };
@@ -164,6 +170,6 @@ fn note_other_releases(devices: &mut [Device]) {
     for device in devices {
         let Some(key) = device.key() else { continue };
         let others = releases[&(key.card, key.place)].iter().filter(|&&it| it != key.details);
-        device.other_releases.extend(others);
+        device.identity.other_releases.extend(others);
     }
 }

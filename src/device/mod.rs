@@ -24,7 +24,7 @@ mod version;
 mod visibility;
 
 pub use address::{PciAddress, Uuid};
-pub use facts::{Device, Driver, Fact, Platform};
+pub use facts::{Device, Driver, Fact, Platform, Reported};
 pub use identity::{ClaimName, Identity, Mark};
 pub use inventory::Inventory;
 pub use key::{DeviceKey, KEYS_FUNCTION};

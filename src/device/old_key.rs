@@ -9,34 +9,36 @@ use super::listing::Listing;
 /// Takes a device as its driver describes it, before any quirk is applied.
 pub(super) fn old_key(device: &Device, platform: &Platform) -> DeviceKey {
     // Mesa ends a name with the versions of LLVM and the kernel, in parentheses.
-    let name = device.name.as_str();
+    let name = device.reported.name.as_str();
     let (model, remarks) = name.split_once(" (").unwrap_or((name, ""));
     let chip: String = remarks.split([',', ')']).filter(|part| !part.contains('.')).collect();
-    let uuid = device.uuid.map_or(0, |uuid| uuid.0).to_be_bytes();
+    let uuid = device.reported.uuid.map_or(0, |uuid| uuid.0).to_be_bytes();
     let pci = device
+        .reported
         .pci
         .map_or([u32::MAX; 4], |pci| [pci.domain.unwrap_or(0), pci.bus, pci.device, pci.function]);
     let pci = pci.map(u32::to_be_bytes);
     // A CPU's memory and units follow the process's limits and binding, so they never count.
-    let is_cpu = device.type_bits & cl_sys::CL_DEVICE_TYPE_CPU != 0;
-    let size = [device.memory.unwrap_or(0), device.units.unwrap_or(0).into()];
+    let is_cpu = device.reported.type_bits & cl_sys::CL_DEVICE_TYPE_CPU != 0;
+    let size = [device.reported.memory.unwrap_or(0), device.reported.units.unwrap_or(0).into()];
     let size = size.map(|number| if is_cpu { 0 } else { number });
-    let has_own_memory = device.uuid.is_none() && device.has_unified_memory != Some(true);
+    let has_own_memory =
+        device.reported.uuid.is_none() && device.reported.has_unified_memory != Some(true);
     let gibibytes = if has_own_memory { size[0].saturating_add(1 << 29) >> 30 } else { 0 };
     let card = hash(&[
         platform.name.as_str().as_bytes(),
         model.as_bytes(),
         chip.as_bytes(),
-        device.board_name.as_str().as_bytes(),
-        if device.uuid.is_some() { &uuid } else { pci.as_flattened() },
+        device.reported.board_name.as_str().as_bytes(),
+        if device.reported.uuid.is_some() { &uuid } else { pci.as_flattened() },
         &gibibytes.to_be_bytes(),
     ]);
     let details = hash(&[
         platform.version.as_bytes(),
         name.as_bytes(),
-        device.vendor_name.as_str().as_bytes(),
-        &device.version_bytes,
-        device.driver_version.as_str().as_bytes(),
+        device.reported.vendor_name.as_str().as_bytes(),
+        &device.reported.version_bytes,
+        device.reported.driver_version.as_str().as_bytes(),
         pci.as_flattened(),
         size.map(u64::to_be_bytes).as_flattened(),
     ]);
@@ -48,7 +50,7 @@ pub fn count_old_twins(listings: &mut [Listing]) {
     let mut cards = BTreeMap::new();
     let mut twins = BTreeMap::new();
     for device in listings.iter().flat_map(|listing| &listing.devices) {
-        *cards.entry(device.old_key.card).or_insert(0) += 1;
+        *cards.entry(device.identity.old_key.card).or_insert(0) += 1;
         *twins.entry(hashes(device)).or_insert(0) += 1;
     }
     let mut earlier_twins = BTreeMap::new();
@@ -63,12 +65,12 @@ pub fn count_old_twins(listings: &mut [Listing]) {
             let index = *earlier + uncounted.iter().filter(|it| it.number < device.number).count();
             *earlier += 1;
             let count = Some(twins[&hashes(device)] + uncounted.len());
-            let has_company = cards[&device.old_key.card] + uncounted.len() > 1;
-            device.old_key.place = has_company.then_some(Place { index, count });
+            let has_company = cards[&device.identity.old_key.card] + uncounted.len() > 1;
+            device.identity.old_key.place = has_company.then_some(Place { index, count });
         }
     }
 }
 
 fn hashes(device: &Device) -> (u64, u32) {
-    (device.old_key.card, device.old_key.details)
+    (device.identity.old_key.card, device.identity.old_key.details)
 }

@@ -35,11 +35,13 @@ const AMD_APUS: &[&str] = &[
 
 /// Takes a device whose type bits, names and vendor have been read.
 pub(super) fn kind(device: &Device) -> Kind {
-    if device.name.mentions_any(&EMULATORS) {
+    if device.reported.name.mentions_any(&EMULATORS) {
         return Kind::Emulator;
     }
-    match Kind::claimed(device.type_bits) {
-        Kind::DiscreteGpu if device.has_unified_memory == Some(true) || is_amd_apu(device) => {
+    match Kind::claimed(device.reported.type_bits) {
+        Kind::DiscreteGpu
+            if device.reported.has_unified_memory == Some(true) || is_amd_apu(device) =>
+        {
             Kind::IntegratedGpu
         }
         kind => kind,
@@ -47,7 +49,7 @@ pub(super) fn kind(device: &Device) -> Kind {
 }
 
 fn is_amd_apu(device: &Device) -> bool {
-    let names = [device.name.as_str(), device.board_name.as_str()];
+    let names = [device.reported.name.as_str(), device.reported.board_name.as_str()];
     // Whole words only: Mesa ends a name with the kernel's release, which may hold any word.
     let mut words = names.into_iter().flat_map(|name| name.split([' ', '(', ')', ',', ':']));
     !Vendor::AMD.rules_out(device.vendor)
@@ -57,16 +59,16 @@ fn is_amd_apu(device: &Device) -> bool {
 /// In Mesa 25.0, zink gives every GPU one address, and iris gives each that of the integrated one.
 pub(super) fn is_false_address(address: PciAddress, device: &Device, platform: &Platform) -> bool {
     platform.family == Family::Rusticl
-        && (device.name.mentions_any(&["zink"])
+        && (device.reported.name.mentions_any(&["zink"])
             || (device.kind == Kind::DiscreteGpu && address.slot() == (0, 2, 0)))
 }
 
 /// OpenCLOn12 gives "Microsoft" for every card, and Intel's CPU driver "Intel" for every CPU.
 pub(super) fn true_vendor_name(device: &Device) -> Text {
     let vendor = if device.kind == Kind::Cpu {
-        device.name.as_str().split([' ', '-']).find_map(Vendor::named)
+        device.reported.name.as_str().split([' ', '-']).find_map(Vendor::named)
     } else {
-        device.vendor.filter(|_| Vendor::named(device.vendor_name.as_str()).is_none())
+        device.vendor.filter(|_| Vendor::named(device.reported.vendor_name.as_str()).is_none())
     };
     Text::new(vendor.and_then(Vendor::word).unwrap_or_default().as_bytes())
 }
@@ -74,15 +76,16 @@ pub(super) fn true_vendor_name(device: &Device) -> Text {
 /// An MI300A node's cards differ only in the PCI domain, which AMD's driver does not give. With no
 /// board name, such a card cannot be told from the others of its chip.
 pub(super) fn shares_its_address(device: &Device) -> bool {
-    let is_unnamed = !device.board_name.mentions_any(&["instinct"]);
-    device.pci.is_some_and(|pci| pci.domain.is_none())
-        && (device.board_name.mentions_any(&["mi300a"])
-            || (device.name.mentions_any(&["gfx942"]) && is_unnamed))
+    let is_unnamed = !device.reported.board_name.mentions_any(&["instinct"]);
+    device.reported.pci.is_some_and(|pci| pci.domain.is_none())
+        && (device.reported.board_name.mentions_any(&["mi300a"])
+            || (device.reported.name.mentions_any(&["gfx942"]) && is_unnamed))
 }
 
 /// Intel's Data Center GPU Max, which older drivers name by its PCI device id.
 pub(super) fn is_ponte_vecchio(device: &Device) -> bool {
-    device.vendor == Some(Vendor::INTEL) && device.name.mentions_any(&["center gpu max", "[0x0bd"])
+    device.vendor == Some(Vendor::INTEL)
+        && device.reported.name.mentions_any(&["center gpu max", "[0x0bd"])
 }
 
 /// Where Intel's driver 22.43 knows no address, a UUID is the vendor, the model and the card's
@@ -97,7 +100,7 @@ pub(super) fn unmasked_intel_uuid(uuid: Uuid, number: u32) -> Uuid {
 
 /// The name without what drivers change: Mesa's remarks, ROCm's features, and PoCL's prefix.
 pub(super) fn lasting_name(device: &Device) -> String {
-    let name = device.name.without_remarks();
+    let name = device.reported.name.without_remarks();
     let name = name.split_once(':').filter(|_| name.starts_with("gfx")).map_or(name, |it| it.0);
     match name.split_once('-') {
         Some(("pthread", cpu)) => format!("cpu-{cpu}"),
@@ -112,7 +115,8 @@ mod tests {
 
     fn gpu(name: &str, vendor: Vendor) -> Device {
         let name = Text::new(name.as_bytes());
-        Device { name, vendor: Some(vendor), type_bits: 4, ..Device::default() }
+        let device = Device { vendor: Some(vendor), ..Device::default() };
+        device.reporting(|it| (it.name, it.type_bits) = (name, cl_sys::CL_DEVICE_TYPE_GPU))
     }
 
     #[test]

@@ -69,7 +69,7 @@ static THE_REST: [Criterion; 6] = [
     Criterion {
         reason: "fewer compute units",
         needs: Fact::UNITS,
-        compare: |a, b| b.units.cmp(&a.units),
+        compare: |a, b| b.reported.units.cmp(&a.reported.units),
     },
 ];
 
@@ -87,7 +87,10 @@ fn class(device: &Device) -> u8 {
 }
 
 fn address(device: &Device) -> impl Ord {
-    (device.pci.is_none(), device.pci.map(|pci| (pci.domain.unwrap_or(0), pci.slot())))
+    (
+        device.reported.pci.is_none(),
+        device.reported.pci.map(|pci| (pci.domain.unwrap_or(0), pci.slot())),
+    )
 }
 
 impl Preference {
@@ -159,7 +162,7 @@ mod tests {
 
     #[test]
     fn a_newer_platform_comes_before_more_units() {
-        let cpu = |units| Device { units: Some(units), ..device("", Kind::Cpu) };
+        let cpu = |units| device("", Kind::Cpu).reporting(|it| it.units = Some(units));
         let mut platforms = [listing("PoCL", [cpu(64)]), listing("PoCL", [cpu(1), cpu(16)])];
         platforms[0].platform.version = "OpenCL 3.0 PoCL 3.9".into();
         platforms[1].platform.version = "OpenCL 3.0 PoCL 3.10".into();

@@ -3,7 +3,7 @@
 use cl_sys::cl_uint;
 
 use super::address::{PciAddress, Uuid};
-use super::facts::{Device, Fact, Platform};
+use super::facts::{Device, Fact, Platform, Reported};
 use super::names::{Family, Vendor};
 use super::old_key::old_key;
 use super::quirks;
@@ -167,15 +167,14 @@ impl Device {
         let extensions = String::from_utf8_lossy(&extensions).to_ascii_lowercase();
         let vendor_name = reader.text(Fact::VENDOR, cl_sys::CL_DEVICE_VENDOR);
         let vendor_id = reader.number(Fact::VENDOR, cl_sys::CL_DEVICE_VENDOR_ID);
-        let mut device = Self {
+        let vendor = Vendor::of(vendor_id, &vendor_name);
+        let reported = Reported {
             name: reader.text(Fact::NAME | Fact::TYPE, cl_sys::CL_DEVICE_NAME),
-            vendor: Vendor::of(vendor_id, &vendor_name),
             vendor_name,
             version: Text::new(&version_bytes),
             version_bytes,
             version_refusal,
             driver_version: reader.text(Fact::DRIVER, cl_sys::CL_DRIVER_VERSION),
-            opencl,
             type_bits: reader.wide_number(Fact::TYPE, cl_sys::CL_DEVICE_TYPE).unwrap_or(0),
             available: reader.number(Fact::AVAILABLE, cl_sys::CL_DEVICE_AVAILABLE) != Some(0),
             memory: reader.wide_number(Fact::MEMORY, cl_sys::CL_DEVICE_GLOBAL_MEM_SIZE),
@@ -185,24 +184,26 @@ impl Device {
             uuid: reader.uuid(&extensions),
             pci: reader.pci(&extensions),
             extensions,
-            ..Self::default()
+            ..Reported::default()
         };
+        let mut device = Self { reported, vendor, opencl, ..Self::default() };
         if device.has_extension(AMD_ATTRIBUTES) {
-            device.board_name = reader.text(Fact::NAME | Fact::TYPE, BOARD_NAME_AMD);
+            device.reported.board_name = reader.text(Fact::NAME | Fact::TYPE, BOARD_NAME_AMD);
         }
         // The property is new in OpenCL 1.1, so a failure to give the version leaves it open too.
-        let is_gpu = device.type_bits & cl_sys::CL_DEVICE_TYPE_GPU != 0;
+        let is_gpu = device.reported.type_bits & cl_sys::CL_DEVICE_TYPE_GPU != 0;
         if is_gpu && reader.unread.contains(Fact::VERSION) {
             reader.unread |= Fact::TYPE;
         } else if is_gpu && opencl.is_none_or(|usable| usable >= Version::new(1, 1)) {
             let answer = reader.number(Fact::TYPE, cl_sys::CL_DEVICE_HOST_UNIFIED_MEMORY);
-            device.has_unified_memory = answer.map(|answer| answer != 0);
+            device.reported.has_unified_memory = answer.map(|answer| answer != 0);
         }
 
-        device.old_key = old_key(&device, platform);
+        device.identity.old_key = old_key(&device, platform);
         device.kind = quirks::kind(&device);
         device.true_vendor_name = quirks::true_vendor_name(&device);
-        device.pci = device.pci.filter(|&pci| !quirks::is_false_address(pci, &device, platform));
+        device.reported.pci =
+            device.reported.pci.filter(|&pci| !quirks::is_false_address(pci, &device, platform));
         Self { unread: reader.unread, failure: reader.failure, ..device }
     }
 
@@ -210,7 +211,7 @@ impl Device {
     pub fn read_architecture(&mut self, driver: &impl Properties) {
         if self.kind.is_gpu() {
             let mut reader = Reader { driver, unread: self.unread, failure: self.failure };
-            self.architecture = reader.architecture(&self.extensions);
+            self.reported.architecture = reader.architecture(&self.reported.extensions);
             (self.unread, self.failure) = (reader.unread, reader.failure);
         }
     }

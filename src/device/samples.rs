@@ -1,18 +1,29 @@
 //! Small machines for the unit tests.
 
 use super::inventory::Inventory;
-use super::{Device, Family, Kind, Listing, PciAddress, Platform, Text, Visibility};
+use super::{Device, Family, Kind, Listing, PciAddress, Platform, Reported, Text, Visibility};
+
+impl Device {
+    /// This device, with a change in what its driver said.
+    pub fn reporting(mut self, change: impl FnOnce(&mut Reported)) -> Self {
+        change(&mut self.reported);
+        self
+    }
+}
 
 pub fn device(name: &str, kind: Kind) -> Device {
-    Device { name: Text::new(name.as_bytes()), kind, available: true, ..Device::default() }
+    let name = Text::new(name.as_bytes());
+    let reported = Reported { name, available: true, ..Reported::default() };
+    Device { reported, kind, ..Device::default() }
 }
 
 pub fn gpu(name: &str, gibibytes: u64) -> Device {
-    Device { memory: Some(gibibytes << 30), ..device(name, Kind::DiscreteGpu) }
+    device(name, Kind::DiscreteGpu).reporting(|it| it.memory = Some(gibibytes << 30))
 }
 
 pub fn at(bus: u32, device: Device) -> Device {
-    Device { pci: Some(PciAddress { domain: Some(0), bus, device: 0, function: 0 }), ..device }
+    device
+        .reporting(|it| it.pci = Some(PciAddress { domain: Some(0), bus, device: 0, function: 0 }))
 }
 
 pub fn listing(name: &str, devices: impl IntoIterator<Item = Device>) -> Listing {

@@ -26,7 +26,7 @@ pub struct Architecture {
 
 /// The lanes in each compute unit that the driver counts.
 fn lanes(device: &Device, platform: &Platform) -> Option<u64> {
-    let Architecture { capability, sub_group, .. } = device.architecture;
+    let Architecture { capability, sub_group, .. } = device.reported.architecture;
     Some(match (device.vendor?, capability) {
         (Vendor::NVIDIA, Some((..3, _))) => 32,
         (Vendor::NVIDIA, Some((3, _))) => 192,
@@ -45,14 +45,14 @@ fn lanes(device: &Device, platform: &Platform) -> Option<u64> {
 
 /// The name is "gfx", the generation, and two more characters.
 fn is_gfx10_or_later(device: &Device) -> bool {
-    let chip = device.name.as_str().split([':', ' ']).next().unwrap_or_default();
+    let chip = device.reported.name.as_str().split([':', ' ']).next().unwrap_or_default();
     chip.strip_prefix("gfx").is_some_and(|number| number.len() >= 4)
 }
 
 /// Ponte Vecchio, and Xe2 or later: Arc's B series, and Lunar Lake's models, which end in V.
 fn is_named_as_wide(device: &Device) -> bool {
     let is_number = |text: &str| text.len() >= 2 && text.bytes().all(|it| it.is_ascii_digit());
-    let mut words = device.name.as_str().split(' ');
+    let mut words = device.reported.name.as_str().split(' ');
     quirks::is_ponte_vecchio(device)
         || words
             .any(|word| word.strip_prefix('B').or(word.strip_suffix('V')).is_some_and(is_number))
@@ -61,14 +61,15 @@ fn is_named_as_wide(device: &Device) -> bool {
 /// Stand-ins and zink make their figures up, and Mesa's Intel driver gives every GPU 400 MHz.
 fn is_made_up(device: &Device, platform: &Platform) -> bool {
     let is_iris =
-        device.vendor == Some(Vendor::INTEL) && device.architecture.megahertz == Some(400);
+        device.vendor == Some(Vendor::INTEL) && device.reported.architecture.megahertz == Some(400);
     platform.tier() == Tier::StandIn
-        || (platform.family == Family::Rusticl && (is_iris || device.name.mentions_any(&["zink"])))
+        || (platform.family == Family::Rusticl
+            && (is_iris || device.reported.name.mentions_any(&["zink"])))
 }
 
 fn gflops(device: &Device, platform: &Platform) -> Option<u32> {
-    let lanes = lanes(device, platform)? * u64::from(device.units?);
-    let megahertz = device.architecture.megahertz?;
+    let lanes = lanes(device, platform)? * u64::from(device.reported.units?);
+    let megahertz = device.reported.architecture.megahertz?;
     let is_real = REAL_LANES_IN_ALL.contains(&lanes) && REAL_MEGAHERTZ.contains(&megahertz);
     (is_real && device.kind.is_gpu() && !is_made_up(device, platform))
         .then(|| (lanes * u64::from(megahertz) * OPERATIONS_A_CYCLE / 1000) as u32)
@@ -76,7 +77,7 @@ fn gflops(device: &Device, platform: &Platform) -> Option<u32> {
 
 /// Cards of one model share the highest estimate among them, and so stay in address order.
 pub(super) fn estimate(devices: &mut [Device], platform: &Platform) {
-    let model = |device: &Device| (device.title(), device.units);
+    let model = |device: &Device| (device.title(), device.reported.units);
     let mut highest = BTreeMap::new();
     for device in devices.iter() {
         let known: &mut Option<u32> = highest.entry(model(device)).or_default();

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::facts::{Device, Driver, Fact, Platform};
+use super::facts::{Device, Driver, Fact, Platform, Reported};
 use super::kind::Kind;
 use super::names::{DRIVERS, Family, KnownDriver};
 use super::text::Text;
@@ -27,7 +27,10 @@ impl KnownDriver {
         let any = Device::unseen(Arc::new(Platform { name, ..Platform::default() }));
         [Kind::DiscreteGpu, Kind::IntegratedGpu].map(|kind| Device {
             kind,
-            vendor_name: Text::new(self.vendor_name.as_bytes()),
+            reported: Reported {
+                vendor_name: Text::new(self.vendor_name.as_bytes()),
+                ..Reported::default()
+            },
             unread: any.unread - Fact::TYPE - Fact::VENDOR,
             ..any.clone()
         })

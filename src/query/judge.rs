@@ -52,10 +52,13 @@ impl<'a> Judge<'a> {
     }
 
     /// Why a device is no match, duplicates aside.
-    pub fn refusal(self, device: &Device, reach: Reach) -> Option<Verdict<'a>> {
+    pub fn refusal(self, inventory: &Inventory, index: usize, reach: Reach) -> Option<Verdict<'a>> {
+        let device = &inventory.devices()[index];
         self.objection(|term| term.rules_out(device)).or_else(|| {
-            let is_awaited = device.is_busy && self.alternative.index == Some(Index::Free);
-            let is_skipped = !device.available && !is_awaited && reach < Reach::Unavailable;
+            let is_awaited =
+                inventory.is_busy(index) && self.alternative.index == Some(Index::Free);
+            let is_skipped =
+                !device.reported.available && !is_awaited && reach < Reach::Unavailable;
             let failed = device.has_failed().then_some(Verdict::Failed);
             is_skipped.then_some(Verdict::Unavailable).or(failed)
         })
@@ -64,8 +67,8 @@ impl<'a> Judge<'a> {
     pub fn judge(self, inventory: &Inventory) -> Judgement<'a> {
         let devices = inventory.devices();
         let reach = self.terms().map(Term::reach).max().unwrap_or(Reach::Distinct);
-        let verdict = |device| self.refusal(device, reach).unwrap_or(Verdict::Matches(0));
-        let mut verdicts: Vec<_> = devices.iter().map(verdict).collect();
+        let verdict = |index| self.refusal(inventory, index, reach).unwrap_or(Verdict::Matches(0));
+        let mut verdicts: Vec<_> = (0..devices.len()).map(verdict).collect();
         let mut matches = inventory.best_first(self.alternative.preference()).to_vec();
         matches.retain(|&index| matches!(verdicts[index], Verdict::Matches(_)));
 
@@ -96,7 +99,7 @@ impl<'a> Judge<'a> {
         let excludes = self.terms().any(|term| term.operator == Operator::NotEqual);
         let mut duplicates = if excludes && devices.iter().any(Device::has_failed) {
             // A failed device may be the excluded card, so it still hides its duplicates.
-            let available = (0..devices.len()).filter(|&index| devices[index].available);
+            let available = (0..devices.len()).filter(|&index| devices[index].reported.available);
             inventory.duplicates_among(&Vec::from_iter(available))
         } else {
             inventory.duplicates().to_vec()
@@ -122,7 +125,7 @@ impl<'a> Judge<'a> {
     pub fn check_addresses(self, inventory: &Inventory) -> Result<(), BadTarget> {
         let devices = inventory.devices();
         let has_no_domain =
-            |&index: &usize| devices[index].pci.is_some_and(|it| it.domain.is_none());
+            |&index: &usize| devices[index].reported.pci.is_some_and(|it| it.domain.is_none());
         for term in self.terms().filter(|term| term.key.needs == Fact::PCI) {
             let cards = self.cards_at_address(inventory, term);
             if cards.len() > 1 && cards.iter().any(has_no_domain) {

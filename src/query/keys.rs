@@ -54,8 +54,8 @@ const TYPES: [(&str, Predicate); 8] = [
 const FEATURES: [(&str, Predicate); 5] = [
     ("fp64", |device| device.has_extension("cl_khr_fp64")),
     ("fp16", |device| device.has_extension("cl_khr_fp16")),
-    ("images", |device| device.images),
-    ("compiler", |device| device.compiler),
+    ("images", |device| device.reported.images),
+    ("compiler", |device| device.reported.compiler),
     ("gl", Device::shares_with_gl),
 ];
 
@@ -78,16 +78,22 @@ pub static KEYS: [Key; 14] = [
             let spellings = VENDORS.iter().map(|vendor| vendor.spellings);
             let aliases = spellings.flat_map(|all| all.iter().map(|&spelling| (all[0], spelling)));
             let patterns = values::patterns(value, Pattern::at_word_start, aliases)?;
-            Ok(found_in(patterns, |device| [&device.vendor_name, &device.true_vendor_name]))
+            Ok(found_in(patterns, |device| {
+                [&device.reported.vendor_name, &device.true_vendor_name]
+            }))
         },
-        show: |device| shown(&device.vendor_name),
+        show: |device| shown(&device.reported.vendor_name),
     },
     Key {
         name: "name",
         operators: EQUALITY,
         reach: Reach::Distinct,
         needs: Fact::NAME,
-        read: |value| Ok(found_in(anywhere(value)?, |device| [&device.name, &device.board_name])),
+        read: |value| {
+            Ok(found_in(anywhere(value)?, |device| {
+                [&device.reported.name, &device.reported.board_name]
+            }))
+        },
         show: |_| None,
     },
     Key {
@@ -107,16 +113,16 @@ pub static KEYS: [Key; 14] = [
         operators: EQUALITY,
         reach: Reach::Duplicates,
         needs: Fact::VERSION,
-        read: |value| Ok(found_in(anywhere(value)?, |device| [&device.version])),
-        show: |device| shown(&device.version),
+        read: |value| Ok(found_in(anywhere(value)?, |device| [&device.reported.version])),
+        show: |device| shown(&device.reported.version),
     },
     Key {
         name: "driver",
         operators: EQUALITY,
         reach: Reach::Duplicates,
         needs: Fact::DRIVER,
-        read: |value| Ok(found_in(anywhere(value)?, |device| [&device.driver_version])),
-        show: |device| shown(&device.driver_version),
+        read: |value| Ok(found_in(anywhere(value)?, |device| [&device.reported.driver_version])),
+        show: |device| shown(&device.reported.driver_version),
     },
     Key {
         name: "opencl",
@@ -133,7 +139,7 @@ pub static KEYS: [Key; 14] = [
         needs: Fact::MEMORY,
         read: |value| {
             let size = Size::read(value)?;
-            Ok(Box::new(move |device| Some(size.compare(device.memory?))))
+            Ok(Box::new(move |device| Some(size.compare(device.reported.memory?))))
         },
         show: |device| known(device.memory_size()),
     },
@@ -142,8 +148,10 @@ pub static KEYS: [Key; 14] = [
         operators: &Operator::ALL,
         reach: Reach::Distinct,
         needs: Fact::UNITS,
-        read: |value| Ok(compared(values::count(value)?, |device| device.units.map(u64::from))),
-        show: |device| known(device.units),
+        read: |value| {
+            Ok(compared(values::count(value)?, |device| device.reported.units.map(u64::from)))
+        },
+        show: |device| known(device.reported.units),
     },
     Key {
         name: "has",
@@ -171,9 +179,9 @@ pub static KEYS: [Key; 14] = [
         needs: Fact::UUID,
         read: |value| {
             let prefix = UuidPrefix::read(value)?;
-            Ok(holds(move |device| device.uuid.is_some_and(|uuid| prefix.starts(uuid))))
+            Ok(holds(move |device| device.reported.uuid.is_some_and(|uuid| prefix.starts(uuid))))
         },
-        show: |device| known(device.uuid),
+        show: |device| known(device.reported.uuid),
     },
     Key {
         name: "pci",
@@ -182,9 +190,9 @@ pub static KEYS: [Key; 14] = [
         needs: Fact::PCI,
         read: |value| {
             let address = values::pci(value)?;
-            Ok(holds(move |device| device.pci.is_some_and(|pci| pci.matches(address))))
+            Ok(holds(move |device| device.reported.pci.is_some_and(|pci| pci.matches(address))))
         },
-        show: |device| known(device.pci),
+        show: |device| known(device.reported.pci),
     },
     Key {
         name: "position",

@@ -17,4 +17,4 @@ pub use error::{BadTarget, LONGEST_QUERY};
 pub use explain::{explain_no_device, explain_no_match, possible_causes, reasons};
 pub use plain::{Listed, Plain};
 pub use selection::{Extent, Selection};
-pub use target::{BEST, Dialect, Inputs, TARGET_VARIABLE, Target, VISIBLE_VARIABLE};
+pub use target::{BEST, Dialect, Inputs, TARGET_VARIABLE, Target, VISIBLE_VARIABLE, all_matches};

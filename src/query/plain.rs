@@ -14,9 +14,9 @@ pub trait Listed {
 
 impl Listed for (usize, &Device) {
     fn version(&self) -> Result<&[u8], Box<Problem>> {
-        match self.1.version_refusal {
+        match self.1.reported.version_refusal {
             Some(code) => Err(Problem::failed_device(self.1, code).into()),
-            None => Ok(&self.1.version_bytes),
+            None => Ok(&self.1.reported.version_bytes),
         }
     }
 }

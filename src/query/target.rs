@@ -174,6 +174,12 @@ impl<'a> Target<'a> {
     }
 }
 
+/// What a query that we have made up would select, best first. `None` if it is malformed.
+pub fn all_matches(query: &str, inventory: &Inventory) -> Option<Vec<usize>> {
+    let target = Target::read(query.as_bytes(), Dialect::WithClaims).ok()?;
+    Some(target.select(inventory, Extent::All).ok()?.devices)
+}
+
 fn select_plain(
     plain: &Plain,
     judge: Judge,
@@ -182,9 +188,10 @@ fn select_plain(
 ) -> Result<Selection<usize>, BadTarget> {
     judge.check_addresses(inventory)?;
     let mut listed: Vec<_> = inventory.devices().iter().enumerate().collect();
-    listed.retain(|(_, device)| {
+    listed.retain(|&(index, device)| {
         !device.unlisted
-            && (judge.requirements.is_empty() || judge.refusal(device, Reach::Duplicates).is_none())
+            && (judge.requirements.is_empty()
+                || judge.refusal(inventory, index, Reach::Duplicates).is_none())
     });
     // An environment's own loader would list only that environment's drivers.
     listed.sort_by_key(|(_, device)| !device.platform.is_from_environment());
@@ -255,7 +262,7 @@ mod tests {
 
     #[test]
     fn a_requirement_binds_every_alternative_and_plain_targets() {
-        let cpu = Device { version_bytes: b"OpenCL PoCL".into(), ..device("C", Kind::Cpu) };
+        let cpu = device("C", Kind::Cpu).reporting(|it| it.version_bytes = b"OpenCL PoCL".into());
         let inventory = machine([listing("", [gpu("A", 2), gpu("B", 8), cpu])]);
         for (text, expected) in [
             ("name=A|name=C; name=B|type=any", &[0, 2][..]),
@@ -285,7 +292,7 @@ mod tests {
     #[test]
     fn an_unknown_domain_matches_any_unless_cards_share_the_address() {
         let pci = |bus| Some(PciAddress { domain: None, bus, device: 0, function: 0 });
-        let gpus = [1, 2, 2].map(|bus| Device { pci: pci(bus), ..gpu("", 8) });
+        let gpus = [1, 2, 2].map(|bus| gpu("", 8).reporting(|it| it.pci = pci(bus)));
         let inventory = machine([listing("", gpus)]);
         assert_eq!(selected(&inventory, "pci=0007:01:00.0", 0).unwrap(), [0]);
         assert_eq!(selected(&inventory, "pci!=01:00.0", 0).unwrap(), [1, 2]);

@@ -87,21 +87,21 @@ impl DeviceHandle {
         }
         let known = |text: &Text| text.known().map(String::from);
         Ok(Facts {
-            name: device.name.as_str().to_owned(),
-            board_name: known(&device.board_name),
-            vendor: known(&device.vendor_name),
+            name: device.reported.name.as_str().to_owned(),
+            board_name: known(&device.reported.board_name),
+            vendor: known(&device.reported.vendor_name),
             platform: known(&device.platform.name),
-            version: known(&device.version),
-            driver: known(&device.driver_version),
+            version: known(&device.reported.version),
+            driver: known(&device.reported.driver_version),
             opencl: device.opencl,
             kind: device.kind,
-            memory: device.memory,
-            units: device.units,
+            memory: device.reported.memory,
+            units: device.reported.units,
             gflops: self.in_inventory(|device| device.gflops),
-            extensions: device.extensions.split_whitespace().map(String::from).collect(),
-            uuid: device.uuid.map(|uuid| uuid.to_string()),
-            pci: device.pci.map(|address| format!("{address:#}")),
-            available: device.available,
+            extensions: device.reported.extensions.split_whitespace().map(String::from).collect(),
+            uuid: device.reported.uuid.map(|uuid| uuid.to_string()),
+            pci: device.reported.pci.map(|address| format!("{address:#}")),
+            available: device.reported.available,
         })
     }
 

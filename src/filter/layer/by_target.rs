@@ -24,10 +24,10 @@ pub fn choose(api: Api, next: &Dispatch, text: &[u8]) -> Result<View, Box<dyn st
     }
     let mut view = View::default();
     for device in selection.devices.iter().map(|&index| &inventory.devices()[index]) {
-        if let (Some(code), 0) = (device.failure, device.type_bits) {
+        if let (Some(code), 0) = (device.failure, device.reported.type_bits) {
             return Err(code.during("clGetDeviceInfo").into());
         }
-        view.add(device, device.type_bits, || *next);
+        view.add(device, device.reported.type_bits, || *next);
     }
     Ok(view)
 }

@@ -29,7 +29,7 @@ pub fn reasons(
             let explain =
                 |verdict| query_reason(target, judge, &judged.matches, verdict, devices, index);
             if let Rule::Plain(plain) = &target.rule {
-                let refusal = judge.refusal(&devices[index], Reach::Duplicates);
+                let refusal = judge.refusal(inventory, index, Reach::Duplicates);
                 let refusal = refusal.filter(|_| !judge.requirements.is_empty());
                 reasons.push(refusal.map_or_else(|| plain_reason(plain, &devices[index]), explain));
             } else if number >= skipped || is_near_miss(verdict) && reasons.is_empty() {
@@ -52,10 +52,10 @@ pub(super) fn is_near_miss(verdict: Verdict) -> bool {
 }
 
 fn plain_reason(plain: &Plain, device: &Device) -> String {
-    match device.version_refusal {
+    match device.reported.version_refusal {
         _ if device.unlisted => "a custom device, which only a query finds".into(),
         _ if plain.matches(&(0, device)) == Ok(true) => "matches, but is listed later".into(),
-        None => format!("its version is \"{}\"", brief(&device.version_bytes)),
+        None => format!("its version is \"{}\"", brief(&device.reported.version_bytes)),
         Some(code) => format!("asking for its version failed with {code}"),
     }
 }

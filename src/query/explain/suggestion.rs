@@ -6,26 +6,19 @@ use crate::printable::brief;
 use crate::query::error::LONGEST_QUERY;
 use crate::query::keys::KEYS;
 use crate::query::plain::Plain;
-use crate::query::selection::Extent;
-use crate::query::target::{Dialect, Target};
+use crate::query::target::all_matches;
 
 pub fn suggestion(plain: &Plain, inventory: &Inventory) -> Option<String> {
     let text = str::from_utf8(plain.text()).ok().filter(|text| text.len() <= LONGEST_QUERY)?.trim();
     let whole = as_term(text, inventory).filter(|_| !text.is_empty());
     let query = whole.or_else(|| as_terms(text, inventory))?;
     let shown = brief(&query);
-    Some(match best_matches(&query, inventory)?[..] {
+    Some(match all_matches(&query, inventory)?[..] {
         [best, ..] => {
             format!("Try {shown}, which selects {}.", inventory.devices()[best].mention())
         }
         [] => format!("As a query it is {shown}, which no device here matches."),
     })
-}
-
-/// Gives `None` for a bad query.
-fn best_matches(query: &str, inventory: &Inventory) -> Option<Vec<usize>> {
-    let target = Target::read(query.as_bytes(), Dialect::WithClaims).ok()?;
-    Some(target.select(inventory, Extent::First).ok()?.devices)
 }
 
 /// `text` with a key before each of its parts.
@@ -54,7 +47,7 @@ fn term_with_a_match(value: &str, inventory: &Inventory) -> Option<String> {
     if value.contains(':') {
         terms.reverse();
     }
-    terms.into_iter().find(|term| best_matches(term, inventory).is_some_and(|it| !it.is_empty()))
+    terms.into_iter().find(|term| all_matches(term, inventory).is_some_and(|it| !it.is_empty()))
 }
 
 /// Some values read as a term even on a machine that has no such device.
@@ -62,5 +55,5 @@ fn evident_term(value: &str, inventory: &Inventory) -> Option<String> {
     let is_vendor = VENDORS.iter().any(|vendor| vendor.spellings[0].eq_ignore_ascii_case(value));
     let key = if is_vendor { "vendor" } else { "type" };
     let mut guesses = with_equals_sign(value).into_iter().chain([format!("{key}={value}")]);
-    guesses.find(|term| best_matches(term, inventory).is_some())
+    guesses.find(|term| all_matches(term, inventory).is_some())
 }

@@ -6,7 +6,7 @@ use std::os::fd::OwnedFd;
 use std::time::{Duration, Instant};
 
 use opencl_target::claim::{job_name, join, take};
-use opencl_target::device::Device;
+use opencl_target::device::{Device, Inventory};
 use opencl_target::printable::{brief, joined};
 
 use super::choose::Launch;
@@ -70,8 +70,8 @@ fn claim(launch: &mut Launch, count: usize, limit: Option<Duration>) -> Result<C
                 claim.ok_or_else(|| gave_up(&launch.probed, &wish))?
             }
         };
-        let devices = launch.probed.inventory().devices();
-        let is_in_doubt = has_waited || claim.devices.iter().any(|&index| devices[index].is_busy);
+        let inventory = launch.probed.inventory();
+        let is_in_doubt = has_waited || claim.devices.iter().any(|&index| inventory.is_busy(index));
         if !is_in_doubt || is_still_there(launch, &claim, &mut wish)? {
             return Ok(claim);
         }
@@ -80,18 +80,21 @@ fn claim(launch: &mut Launch, count: usize, limit: Option<Duration>) -> Result<C
 
 /// Asks the drivers of the claimed devices again, and drops what has gone from `wish`.
 fn is_still_there(launch: &mut Launch, claim: &Claim, wish: &mut Wish) -> Result<bool, Failure> {
-    let devices = launch.probed.inventory().devices();
+    let before = launch.probed.inventory();
+    let devices = before.devices();
     let claimed = || claim.devices.iter().map(|&index| &devices[index]);
-    let mut now = launch.prober.ask_again(claimed())?;
+    launch.prober.ask_again(claimed())?;
+    let mut now = launch.prober.probed()?;
     for _ in 1..TRIES_WHILE_UNAVAILABLE {
-        if claimed().any(|device| is_usable(device, &now) == Some(false)) {
+        if claim.devices.iter().any(|&index| is_usable(before, index, &now) == Some(false)) {
             std::thread::sleep(PAUSE_BETWEEN_TRIES);
-            now = launch.prober.ask_again(claimed())?;
+            launch.prober.ask_again(claimed())?;
+            now = launch.prober.probed()?;
         }
     }
     // A device that another job holds may be unavailable for that reason.
     wish.cards.retain(|(index, _)| {
-        is_usable(&devices[*index], &now).is_some_and(|is| is || !claim.devices.contains(index))
+        is_usable(before, *index, &now).is_some_and(|is| is || !claim.devices.contains(index))
     });
     if wish.cards.len() < wish.count {
         let lost = joined(claimed().map(|device| brief(device.title())), " and ");
@@ -99,18 +102,19 @@ fn is_still_there(launch: &mut Launch, claim: &Claim, wish: &mut Wish) -> Result
         now.whole.failures().for_each(|failure| message += &format!("\n  {failure}"));
         return Err(Failure::nothing_found(message, now.whole.problems()));
     }
-    Ok(claimed().all(|device| is_usable(device, &now) == Some(true)))
+    Ok(claim.devices.iter().all(|&index| is_usable(before, index, &now) == Some(true)))
 }
 
 /// Gives `None` if the device has gone. One that was chosen though unavailable may stay so.
-fn is_usable(device: &Device, now: &Probed) -> Option<bool> {
+fn is_usable(before: &Inventory, index: usize, now: &Probed) -> Option<bool> {
+    let device = &before.devices()[index];
     let is_it = |other: &&Device| {
         device.key().is_some_and(|key| other.has_key(key))
             && !other.has_failed()
             && other.platform.driver == device.platform.driver
     };
     let found = now.whole.devices().iter().find(is_it)?;
-    Some(found.available || !(device.available || device.is_busy))
+    Some(found.reported.available || !(device.reported.available || before.is_busy(index)))
 }
 
 fn announce(probed: &Probed, wish: &Wish) {

@@ -48,6 +48,6 @@ pub fn run(options: &RunOptions) -> Result<(), Failure> {
 
 /// It gives no position, since the loader may not have been asked for its order.
 fn log_entry(device: &Device) -> String {
-    let uuid = device.uuid.map(|uuid| format!("uuid={uuid}"));
+    let uuid = device.reported.uuid.map(|uuid| format!("uuid={uuid}"));
     format!("{} {}", device.describe(), uuid.or(device.identify()).unwrap_or_default())
 }

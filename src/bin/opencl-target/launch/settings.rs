@@ -96,7 +96,7 @@ impl Launch {
             self.probed.whole.devices().iter().filter(is_on_cuda).count() > cards.len();
         // A slice is named in another way, and the UUID that OpenCL gives may be its whole card's.
         let names_a_slice = Visibility::of_this_process().mig_slice().is_some();
-        let uuids = cards.iter().map(|card| card.uuid.filter(|_| !card.is_mig_slice()));
+        let uuids = cards.iter().map(|card| card.reported.uuid.filter(|_| !card.is_mig_slice()));
         let uuids: Vec<_> =
             uuids.map(|uuid| Some(format!("GPU-{}", uuid?))).collect::<Option<_>>()?;
         (has_others && !names_a_slice && !uuids.is_empty()).then(|| joined(uuids, ",").into())

@@ -13,7 +13,8 @@ use crate::system::{Child, installed};
 /// Other code names a driver by its index here.
 pub struct Drivers {
     entries: Vec<Entry>,
-    timeout: Duration,
+    /// How long one driver may take to answer.
+    pub(super) timeout: Duration,
     /// Only `run` has a program, for which a probe may stay to keep its driver warm.
     is_for_a_program: bool,
 }
@@ -102,7 +103,7 @@ impl Drivers {
 
     fn available_devices(&self, Origin { driver, platform }: Origin) -> usize {
         let listing = self.entries[driver].opened().and_then(|it| it.listings.get(platform));
-        listing.map_or(0, |it| it.devices.iter().filter(|device| device.available).count())
+        listing.map_or(0, |it| it.devices.iter().filter(|device| device.reported.available).count())
     }
 
     /// Asks these drivers, whether or not they have answered before. Gives whether every one of

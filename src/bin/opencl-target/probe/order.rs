@@ -30,7 +30,7 @@ pub fn in_order(
 /// ocl-icd lists first the platform with the most GPUs, then CPUs, then devices.
 fn sort_key(listing: &Listing) -> impl Ord + use<> {
     let listed = || listing.devices.iter().filter(|device| !device.unlisted);
-    let count = |bit| listed().filter(|device| device.type_bits & bit != 0).count();
+    let count = |bit| listed().filter(|device| device.reported.type_bits & bit != 0).count();
     Reverse((
         count(cl_sys::CL_DEVICE_TYPE_GPU),
         count(cl_sys::CL_DEVICE_TYPE_CPU),

@@ -39,7 +39,7 @@ impl Probed {
 
     /// Some drivers call a device unavailable while a job uses it. `index=free` waits for those.
     pub(super) fn note_claims(&mut self) {
-        if self.inventory().devices().iter().any(|device| !device.available) {
+        if self.inventory().devices().iter().any(|device| !device.reported.available) {
             let holders = holders(&self.claim_names(), self.jobs.last().copied());
             let inventory = self.limit.as_mut().map_or(&mut self.whole, |limit| &mut limit.visible);
             inventory.note_claims(|index| holders.of(index).is_some());

@@ -1,7 +1,6 @@
 //! Puts together what the OpenCL library, the drivers and the loader say.
 
 use std::ffi::OsStr;
-use std::time::Duration;
 
 use opencl_target::chosen::Chosen;
 use opencl_target::device::{Device, Driver, Inventory, Problem, Severity};
@@ -24,7 +23,6 @@ pub struct Prober {
     /// Empty unless the loader has answered.
     loader_order: Vec<ListedPlatform>,
     pub(super) outer: Option<Chosen>,
-    timeout: Duration,
 }
 
 impl Prober {
@@ -50,7 +48,7 @@ impl Prober {
             }
         }
         let drivers = Drivers::new(drivers, early, timeout, program.is_some());
-        Ok(Self { drivers, problems, library, loader_order: Vec::new(), outer, timeout })
+        Ok(Self { drivers, problems, library, loader_order: Vec::new(), outer })
     }
 
     pub fn check_can_steer(&self) -> Result<(), Failure> {
@@ -65,7 +63,7 @@ impl Prober {
     /// Asks every driver, and the loader for their order.
     pub fn everything(&mut self) -> Result<Probed, Failure> {
         let all = self.drivers.all();
-        let patience = self.timeout.saturating_mul(all.len() as u32);
+        let patience = self.drivers.timeout.saturating_mul(all.len() as u32);
         let order_matters =
             all.len() > 1 && self.library.loader().is_some() && self.outer.is_none();
         // A driver that crashed or hung does so in the loader too.
@@ -90,15 +88,14 @@ impl Prober {
     pub fn ask_again<'a>(
         &mut self,
         devices: impl Iterator<Item = &'a Device>,
-    ) -> Result<Probed, Failure> {
+    ) -> Result<(), Failure> {
         let drivers = devices.filter_map(|device| device.platform.driver.as_ref());
         let libraries: Vec<_> = drivers.map(|driver| &driver.library).collect();
-        self.drivers.ask(&self.drivers.opened_from(&libraries))?;
-        self.probed()
+        self.drivers.ask(&self.drivers.opened_from(&libraries)).map(drop)
     }
 
     /// What has been answered so far.
-    pub(super) fn probed(&self) -> Result<Probed, Failure> {
+    pub fn probed(&self) -> Result<Probed, Failure> {
         let listings = match &self.library {
             OpenClLibrary::Unsteerable { listings: Ok(own), .. } => own.clone(),
             library => in_order(self.drivers.listings(), library.loader(), &self.loader_order),

@@ -15,9 +15,13 @@ impl Prober {
         extent: Extent,
     ) -> Result<(Probed, Selection<usize>), Failure> {
         let (probed, selection) = self.select_once(target, extent)?;
-        let devices = probed.inventory().devices().iter();
-        let mut out_of_use =
-            devices.filter(|device| !device.available && !device.is_busy).peekable();
+        let inventory = probed.inventory();
+        let unclaimed =
+            inventory.devices().iter().enumerate().filter(|&(index, _)| !inventory.is_busy(index));
+        let mut out_of_use = unclaimed
+            .map(|(_, device)| device)
+            .filter(|device| !device.reported.available)
+            .peekable();
         if !target.claims() || out_of_use.peek().is_none() {
             return Ok((probed, selection));
         }

@@ -2,7 +2,7 @@
 //! needs no quoting in a shell and, if at all possible, that does not depend on the loader's order.
 
 use opencl_target::device::{Device, Inventory, Kind, ties};
-use opencl_target::query::{Dialect, Extent, Target};
+use opencl_target::query::all_matches;
 
 /// Trying a target costs a pass over every device, so a bigger machine gets by with positions.
 const MOST_DEVICES: usize = 64;
@@ -10,7 +10,8 @@ const MOST_DEVICES: usize = 64;
 pub fn label(inventory: &Inventory, index: usize) -> String {
     let devices = inventory.devices();
     let device = &devices[index];
-    let has_a_ladder = device.available && !device.has_failed() && devices.len() <= MOST_DEVICES;
+    let has_a_ladder =
+        device.reported.available && !device.has_failed() && devices.len() <= MOST_DEVICES;
     let ladder = if has_a_ladder { ladder(device) } else { Vec::new() };
     let alone = ladder.iter().find(|query| matches(inventory, query) == [index]).cloned();
     let counted = || ladder.iter().find_map(|query| with_index(inventory, query, index));
@@ -20,7 +21,8 @@ pub fn label(inventory: &Inventory, index: usize) -> String {
 /// Queries that match `device`, the most natural first.
 fn ladder(device: &Device) -> Vec<String> {
     let kind = if device.kind == Kind::Unknown { "any" } else { device.kind.word() };
-    let words = device.board_name.telling_words().chain(device.name.telling_words());
+    let words =
+        device.reported.board_name.telling_words().chain(device.reported.name.telling_words());
     let names: Vec<_> = words.map(|word| format!("name={word}")).collect();
     let model = names.iter().find(|name| name.contains(|next: char| next.is_ascii_digit()));
     let model = model.filter(|_| device.kind.is_gpu());
@@ -30,11 +32,11 @@ fn ladder(device: &Device) -> Vec<String> {
         // A discrete card is known by its model, and any other device by its type.
         terms.insert(usize::from(device.kind != Kind::DiscreteGpu), model.clone());
     }
-    terms.extend(device.pci.map(|pci| format!("pci={pci}")));
-    terms.extend(device.uuid.map(|uuid| format!("uuid={:08x}", uuid.0 >> 96)));
+    terms.extend(device.reported.pci.map(|pci| format!("pci={pci}")));
+    terms.extend(device.reported.uuid.map(|uuid| format!("uuid={:08x}", uuid.0 >> 96)));
     terms.extend(names.iter().take(1).cloned());
 
-    let release = device.driver_version.as_str().split([' ', '(', '-']).next();
+    let release = device.reported.driver_version.as_str().split([' ', '(', '-']).next();
     let release = release.filter(|it| it.len() > 2 && it.replace('.', "").parse::<u64>().is_ok());
     let drivers =
         device.platform.term().into_iter().chain(release.map(|it| format!("driver={it}")));
@@ -48,9 +50,7 @@ fn ladder(device: &Device) -> Vec<String> {
 }
 
 fn matches(inventory: &Inventory, query: &str) -> Vec<usize> {
-    let target = Target::read(query.as_bytes(), Dialect::Usual);
-    let selection = target.and_then(|target| target.select(inventory, Extent::All));
-    selection.map(|selection| selection.devices).unwrap_or_default()
+    all_matches(query, inventory).unwrap_or_default()
 }
 
 /// `query` with the index of this device, unless a failure or another order could shift that.

@@ -101,7 +101,8 @@ fn device_table(inventory: &Inventory, rows: &[&Row]) -> String {
 
 fn cells(inventory: &Inventory, row: &Row) -> [Cell; COLUMNS.len()] {
     let device = row.device;
-    let is_skipped = !device.available || device.has_failed() || row.kept_instead.is_some();
+    let is_skipped =
+        !device.reported.available || device.has_failed() || row.kept_instead.is_some();
     let cell = |text, style| Cell {
         text,
         style: if is_skipped { FAINT } else { style },
@@ -176,7 +177,7 @@ fn footnotes(rows: &[&Row], waiting: usize, problems: &[Problem]) -> String {
         let remarks = [
             kept_instead
                 .map(|kept| format!("is a duplicate: the same card as {}", kept.position())),
-            (!device.available).then(|| "is unavailable".into()),
+            (!device.reported.available).then(|| "is unavailable".into()),
             holder.as_ref().map(|holder| format!("is claimed by {holder}")),
         ];
         remarks
