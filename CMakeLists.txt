@@ -17,12 +17,12 @@ string(REGEX MATCH "libopencl_target[^\"]*" soname "${soname}")
 set(built "${CMAKE_CURRENT_BINARY_DIR}/cargo/release")
 set(shared "${CMAKE_CURRENT_BINARY_DIR}/${soname}")
 set(static "${built}/libopencl_target.a")
-set(cargo_rustc "${OPENCL_TARGET_CARGO}" rustc --locked --release --lib --no-default-features
+set(cargo_rustc "${OPENCL_TARGET_CARGO}" rustc --locked --release --package opencl_target --lib
   --target-dir "${CMAKE_CURRENT_BINARY_DIR}/cargo")
 
 add_custom_target(opencl_target_cargo
-  COMMAND ${cargo_rustc} --features c-api --crate-type staticlib
-  COMMAND ${cargo_rustc} --features c-api,layer --crate-type cdylib
+  COMMAND ${cargo_rustc} --no-default-features --features c-api --crate-type staticlib
+  COMMAND ${cargo_rustc} --crate-type cdylib
   COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${built}/libopencl_target.so" "${shared}"
   BYPRODUCTS "${shared}" "${static}"
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"

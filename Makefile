@@ -11,22 +11,21 @@ VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 SONAME := $(shell sed -n 's/^const SONAME: &str = "\(.*\)";/\1/p' build.rs)
 CARGO_TARGET_DIR ?= target
 MANIFESTS := Cargo.toml Cargo.lock build.rs
-LIBRARY_SOURCES := $(MANIFESTS) $(shell find src -name '*.rs' -not -path 'src/bin/*')
+sources = $(MANIFESTS) $(shell find crates/core $(1) -name '*.rs' -o -name Cargo.toml)
 LINK := -Iinclude -Lbuild -Wl,-rpath,'$$ORIGIN' $(LDFLAGS) -lopencl_target -lOpenCL
 LIBRARY := build/libopencl_target.so
 PROXY := build/libopencl_target_proxy.so
 PRODUCTS := $(LIBRARY) build/libopencl_target.a $(PROXY) build/opencl-target
 PYTHON_SOURCES := tests/python tests/windows/ordinary_user.py
 DIST := opencl_target-$(VERSION)-linux-$(shell uname -m)
-WINDOWS_SOURCES := $(MANIFESTS) $(shell find src -name '*.rs') scripts/windows.sh
+WINDOWS_SOURCES := $(call sources,src crates) scripts/windows.sh
 WINDOWS_ZIP := build/opencl_target-$(VERSION)-windows-x86_64.zip
 WINDOWS_WHEEL := build/opencl_target-$(VERSION)-py3-none-win_amd64.whl
 
-# Each product is built with only its own features. Those with one file name need a folder each.
-BUILD_LIBRARY = $(CARGO) rustc --locked --release --lib --no-default-features
-LIBRARY_DIR := $(CARGO_TARGET_DIR)/library
-PROXY_DIR := $(CARGO_TARGET_DIR)/proxy
-COMMAND_DIR := $(CARGO_TARGET_DIR)/command
+# Each product is built alone, so that it gets none of the others' dependencies. They have a folder
+# of their own, since a plain `cargo build --release` writes other files under the same names.
+SHIPPED := $(CARGO_TARGET_DIR)/shipped
+BUILD = $(CARGO) rustc --locked --release --target-dir "$(SHIPPED)" --package
 WITH_PROXY = OPENCL_TARGET_BUILT_PROXY="$(CURDIR)/$(PROXY)"
 
 export PREFIX LIBDIR DESTDIR VERSION SONAME CARGO
@@ -46,37 +45,35 @@ setup:
 run: build/demo
 	@build/demo
 
-build/$(SONAME): $(LIBRARY_SOURCES)
-	$(BUILD_LIBRARY) --target-dir "$(LIBRARY_DIR)" --features c-api,layer --crate-type cdylib
-	install -D -m 755 "$(LIBRARY_DIR)/release/libopencl_target.so" $@
+build/$(SONAME): $(call sources,src)
+	$(BUILD) opencl_target --lib --crate-type cdylib
+	install -D -m 755 "$(SHIPPED)/release/libopencl_target.so" $@
 
 $(LIBRARY): build/$(SONAME)
 	ln -sf $(SONAME) $@
 
 # It leaves out the layer's exports, so that it can be linked into another layer.
-build/libopencl_target.a: $(LIBRARY_SOURCES)
-	$(BUILD_LIBRARY) --target-dir "$(LIBRARY_DIR)" --features c-api --crate-type staticlib
-	install -D -m 644 "$(LIBRARY_DIR)/release/libopencl_target.a" $@
+build/libopencl_target.a: $(call sources,src)
+	$(BUILD) opencl_target --lib --no-default-features --features c-api --crate-type staticlib
+	install -D -m 644 "$(SHIPPED)/release/libopencl_target.a" $@
 
-$(PROXY): $(LIBRARY_SOURCES)
-	$(BUILD_LIBRARY) --target-dir "$(PROXY_DIR)" --features proxy --crate-type cdylib \
-		-- -C strip=symbols
-	install -D -m 755 "$(PROXY_DIR)/release/libopencl_target.so" $@
+$(PROXY): $(call sources,crates/proxy)
+	$(BUILD) opencl_target_proxy -- -C strip=symbols
+	install -D -m 755 "$(SHIPPED)/release/libopencl_target_proxy.so" $@
 
-build/opencl-target: $(PROXY) $(shell find src/bin -name '*.rs')
-	$(WITH_PROXY) $(CARGO) build --locked --release --bin opencl-target --no-default-features \
-		--features command --target-dir "$(COMMAND_DIR)"
-	install -D -m 755 "$(COMMAND_DIR)/release/opencl-target" $@
+build/opencl-target: $(PROXY) $(call sources,crates/command)
+	$(WITH_PROXY) $(BUILD) opencl_target_command
+	install -D -m 755 "$(SHIPPED)/release/opencl-target" $@
 
 build/demo: c_examples/main.c include/opencl_target.h $(LIBRARY)
 	$(CC) $(CFLAGS) $(WARNINGS) $< -o $@ $(LINK)
 
 header:
-	UPDATE_HEADER=1 $(CARGO) test --locked --test suite header::the_committed_header
+	UPDATE_HEADER=1 $(CARGO) test --locked --features header --test header_drift
 
 # The unit and doc tests, then the suite, which tries the files in build/.
 test: $(PRODUCTS) build/peers/everyday
-	$(CARGO) test --locked
+	$(CARGO) test --locked --workspace --features header
 	$(CARGO) run --locked --example opencl3_kernel | grep -F "[0, 1, 4, 9, 16, 25]"
 	$(CARGO) test --locked --test suite -- $(ONLY)
 
@@ -85,12 +82,12 @@ build/peers/%: tests/fetch-peers.sh
 	touch $@
 
 lint:
-	$(CARGO) fmt --check
+	$(CARGO) fmt --all --check
 	rustfmt --check --edition 2024 tests/fuzz/*.rs
-	$(CARGO) clippy --locked --all-targets --test suite --test windows --bench windows -- -D warnings
-	$(CARGO) clippy --locked --no-default-features -- -D warnings
-	$(CARGO) clippy --locked --no-default-features --features proxy -- -D warnings
-	RUSTDOCFLAGS=-Dwarnings $(CARGO) doc --locked --no-deps --no-default-features
+	$(CARGO) clippy --locked --workspace --features header --all-targets --test suite \
+		--test windows --bench windows -- -D warnings
+	$(CARGO) clippy --locked --package opencl_target --no-default-features -- -D warnings
+	RUSTDOCFLAGS=-Dwarnings $(CARGO) doc --locked --no-deps --workspace
 	shellcheck .ci/run scripts/*.sh tests/*.sh tests/windows/*.sh
 	/usr/bin/python3 -m flake8 --max-line-length 100 $(PYTHON_SOURCES)
 	/usr/bin/python3 -m mypy --strict --ignore-missing-imports --cache-dir build/mypy $(PYTHON_SOURCES)
@@ -120,8 +117,7 @@ build/bench-%: benches/programs/%.cpp
 bench-programs: $(PRODUCTS) $(addprefix build/bench-,scan kernel select calls boost)
 
 bench: bench-programs
-	$(WITH_PROXY) $(CARGO) bench --locked --bench speed --target-dir "$(COMMAND_DIR)" \
-		--no-default-features --features command -- $(ONLY)
+	$(CARGO) bench --locked --profile dev --bench speed -- $(ONLY)
 
 bench-windows: dist-windows build/wine/fetched
 	tests/windows/run.sh bench
@@ -149,7 +145,7 @@ build/python/bin/maturin:
 	build/python/bin/pip install --quiet 'maturin>=1.9,<2'
 
 wheel: build/python/bin/maturin $(PROXY)
-	$(WITH_PROXY) $< build --release --out build --target-dir "$(COMMAND_DIR)"
+	$(WITH_PROXY) $< build --release --out build --target-dir "$(SHIPPED)"
 
 wheel-windows: $(WINDOWS_WHEEL)
 

@@ -31,15 +31,15 @@ use_conda_rust() {
     export CARGO_TARGET_I686_PC_WINDOWS_GNU_RUSTFLAGS=-L$work/startup
 }
 
-# Usage: build TARGET FEATURES CARGO-ARGUMENT...
+# Usage: build TARGET PACKAGE CARGO-ARGUMENT...
 build() {
-    "$CARGO" rustc --locked --release --no-default-features --target "$1" --features "$2" "${@:3}"
+    "$CARGO" rustc --locked --release --target "$1" --package "$2" "${@:3}"
 }
 
-# Usage: build_dll TARGET FEATURES FILE; an unchanged file keeps its date, and so is not carried anew.
+# Usage: build_dll TARGET PACKAGE FILE; an unchanged file keeps its date, and so is not carried anew.
 build_dll() {
     build "$1" "$2" --lib --crate-type cdylib
-    install -C "$CARGO_TARGET_DIR/$1/release/opencl_target.dll" "$3"
+    install -C "$CARGO_TARGET_DIR/$1/release/$2.dll" "$3"
 }
 
 # LLVM writes the form that both Microsoft's and GNU's linkers read.
@@ -55,9 +55,9 @@ make_zip() {
     local tree=$work/$name
     rm -rf "$tree" "build/$name.zip"
     mkdir -p "$tree/lib" "$tree/include"
-    build_dll $wide c-api,layer "$tree/opencl_target.dll"
+    build_dll $wide opencl_target "$tree/opencl_target.dll"
     write_import_library "$tree/opencl_target.dll" "$tree/lib/opencl_target.lib"
-    build $wide command --bin opencl-target
+    build $wide opencl_target_command
     cp "$CARGO_TARGET_DIR/$wide/release/opencl-target.exe" "$work"/opencl_target_proxy*.dll "$tree"
     cp LICENSE docs/windows.md "$tree"
     cp include/opencl_target.h "$tree/include"
@@ -67,8 +67,8 @@ make_zip() {
 
 mkdir -p "$work"
 if ! has_target $wide || ! has_target $narrow; then use_conda_rust; fi
-build_dll $wide proxy "$OPENCL_TARGET_BUILT_PROXY"
-build_dll $narrow proxy "$OPENCL_TARGET_BUILT_PROXY32"
+build_dll $wide opencl_target_proxy "$OPENCL_TARGET_BUILT_PROXY"
+build_dll $narrow opencl_target_proxy "$OPENCL_TARGET_BUILT_PROXY32"
 case $1 in
 zip) make_zip ;;
 wheel) build/python/bin/maturin build --release --target $wide --out build ;;

@@ -79,8 +79,8 @@ git -C "$work/checkout" init -q -b main
 git -C "$work/checkout" add -A
 git -C "$work/checkout" -c user.name=test -c user.email=test@localhost commit -qm test
 
-check "cargo package" "Finished" cargo package --locked --manifest-path "$work/checkout/Cargo.toml"
-check "cargo install --git" "Installed" cargo install --locked --git "file://$work/checkout" --root "$work/cargo" opencl_target
+check "cargo package" "Finished" cargo package --locked -p opencl_target_core -p opencl_target --manifest-path "$work/checkout/Cargo.toml"
+check "cargo install --git" "Installed" cargo install --locked --git "file://$work/checkout" --root "$work/cargo" opencl_target_command
 /usr/bin/python3 -m venv "$work/from-source"
 check "pip install of the repository" "Successfully installed" "$work/from-source/bin/pip" install "$work/checkout"
 /usr/bin/python3 -m venv "$work/from-wheel"
@@ -88,9 +88,9 @@ check "pip install of the wheel" "Successfully installed" \
     "$work/from-wheel/bin/pip" install --no-index --find-links build "opencl-target==$VERSION"
 check "FetchContent builds" "Built target with_static" build_consumer fetched "-DGIT_URL=file://$work/checkout"
 cmake --install "$work/fetched/out" --prefix "$work/app" >/dev/null
-check "make honours CARGO_TARGET_DIR" "elsewhere/library/release" \
+check "make honours CARGO_TARGET_DIR" "elsewhere/shipped/release" \
     env CARGO_TARGET_DIR="$work/elsewhere" make -C "$work/checkout" build/libopencl_target.a
-check "and makes no other target folder" "No such file" fails ls "$work/checkout/target/library"
+check "and makes no other target folder" "No such file" fails ls "$work/checkout/target/shipped"
 
 cargo build -q --locked --release --lib --target-dir "$work/plain"
 cc -Wall -Wextra -Werror -Iinclude c_examples/main.c -o "$work/demo" -L"$work/plain/release" -lopencl_target -lOpenCL
@@ -99,9 +99,12 @@ check "a program finds cargo's library by its soname" "Portable Computing" \
 
 cargo new -q --vcs none "$work/user"
 cp examples/opencl3_kernel.rs "$work/user/src/main.rs"
-(cd "$work/user" && cargo add -q opencl3@0.12 && cargo add -q --no-default-features --path ../checkout opencl_target)
+(cd "$work/user" && cargo add -q opencl3@0.12 && cargo add -q --path ../checkout opencl_target)
 check "a Rust program runs a kernel" "16, 25. on" cargo run -q --manifest-path "$work/user/Cargo.toml"
 check "and gets nothing of the command" "^0$" fails grep -cE 'name = "(clap|serde_json|rustix|cbindgen)"' "$work/user/Cargo.lock"
+(cd "$work/user" && mv src/main.rs src/lib.rs && cargo rustc -q --crate-type cdylib -- -Awarnings)
+check "nor, as a shared library, our soname" "^0$" \
+    fails grep -c libopencl_target <(readelf -d "$work/user/target/debug/libuser.so")
 rm -rf "$work/checkout"
 
 check "find_package builds" "Built target with_static" build_consumer packaged "-DCMAKE_PREFIX_PATH=$work/unpacked"

@@ -30,15 +30,13 @@ large_tests() {
 
 oldest_rust() {
     fetch_rust oldest "rust=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)"
-    cargo_from oldest check --all-targets
+    cargo_from oldest check --workspace --all-targets
 }
 
 lint_other_systems() {
-    local clippy=(cargo_from cross clippy --no-default-features)
     for target in "${macos[0]}" $msvc; do
-        "${clippy[@]}" --target "$target" --features c-api,layer,command -- -D warnings
+        cargo_from cross clippy --workspace --target "$target" -- -D warnings
     done
-    "${clippy[@]}" --target $msvc --features proxy -- -D warnings
 }
 
 # Unpacks Debian's arm64 loader and PoCL into a folder, leaving this system's packages alone.
@@ -78,13 +76,12 @@ musl() {
     mkdir -p "$work/musl"
     echo 'int _dl_find_object(void) { return -1; }' | musl-gcc -c -fPIC -x c - -o "$work/musl/glibc.o"
     echo "INPUT($work/musl/glibc.o $(gcc -print-file-name=libgcc_eh.a))" >"$work/musl/libgcc_s.so"
-    local build=(cargo_from cross rustc --release --target "$target" -Zbuild-std --no-default-features)
+    local build=(cargo_from cross build --release --target "$target" -Zbuild-std --package)
     (
         export RUSTC_BOOTSTRAP=1 CARGO_TARGET_X86_64_UNKNOWN_LINUX_MUSL_LINKER=musl-gcc
         export RUSTFLAGS="-Ctarget-feature=-crt-static -L $work/musl"
-        "${build[@]}" --lib --features proxy --crate-type cdylib
-        cp "$built/libopencl_target.so" "$built/libopencl_target_proxy.so"
-        OPENCL_TARGET_BUILT_PROXY=$built/libopencl_target_proxy.so "${build[@]}" --bin opencl-target --features command
+        "${build[@]}" opencl_target_proxy
+        OPENCL_TARGET_BUILT_PROXY=$built/libopencl_target_proxy.so "${build[@]}" opencl_target_command
     )
     TEST_COMMAND=$built/opencl-target TEST_DRIVER_CC="musl-gcc -idirafter $work/include" \
         cargo test --locked --test suite -- which:: launch::arguments launch::verbose launch::a_bad_use
@@ -103,7 +100,7 @@ link_for_macos() {
         >"$framework/OpenCL.tbd"
     for target in "${macos[@]}"; do
         PATH=$tools/bin:$PATH RUSTFLAGS=-Lframework=$work/frameworks cargo_from cross zigbuild \
-            --target "$target" --no-default-features --features c-api,layer,command
+            --target "$target"
         for file in opencl-target libopencl_target.dylib; do
             llvm-readobj "$work/cross-target/$target/debug/$file" | grep "Format: Mach-O"
         done

@@ -41,7 +41,7 @@ jobs:
       - uses: actions/checkout@v4
       - if: runner.os == 'Windows'
         run: rustup target add i686-pc-windows-msvc
-      - run: cargo test --locked --lib --bins
+      - run: cargo test --locked --workspace --exclude opencl_target_proxy --lib --bins
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use opencl_target::chosen::{CHOSEN_VARIABLE, Chosen};
+use opencl_target_core::chosen::{CHOSEN_VARIABLE, Chosen};
 
 use crate::race::{race, race_in_batches};
 use crate::support::sandbox::{Ran, Sandbox};

@@ -4,12 +4,12 @@ use std::ffi::c_char;
 use std::ptr::null_mut;
 
 use cl_sys::{cl_context, cl_device_id, cl_int, cl_program};
+use opencl_target_core::opencl::{Code, Context, Program, put};
+use opencl_target_core::query::Extent;
 
 use super::convert::{c_string, put_handles, reporting, select};
 use super::last;
 use crate::context::{self, StatusError};
-use crate::opencl::{Code, Context, Program, put};
-use crate::query::Extent;
 use crate::select::DeviceHandle;
 
 /// Creates a context on the device that opencl_target_find selects. Release it with

@@ -4,12 +4,12 @@ use std::ffi::{CStr, c_char};
 use std::ptr::null_mut;
 
 use cl_sys::{cl_device_id, cl_platform_id};
+use opencl_target_core::guard::guard;
+use opencl_target_core::opencl::{Code, put};
+use opencl_target_core::query::{Dialect, Extent, Target};
 
 use super::last::{self, KeptSearch};
 use crate::context::StatusError;
-use crate::guard::guard;
-use crate::opencl::{Code, put};
-use crate::query::{Dialect, Extent, Target};
 use crate::select::DeviceHandle;
 
 /// # Safety

@@ -3,10 +3,10 @@
 use std::ffi::c_char;
 
 use cl_sys::{cl_device_id, cl_uint};
+use opencl_target_core::device::Version;
+use opencl_target_core::guard::guard;
 
 use super::convert::put_text;
-use crate::device::Version;
-use crate::guard::guard;
 use crate::select::DeviceHandle;
 
 /// # Safety

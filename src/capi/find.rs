@@ -4,13 +4,13 @@ use std::ffi::c_char;
 use std::ptr::null_mut;
 
 use cl_sys::{cl_device_id, cl_int, cl_platform_id, cl_uint};
+use opencl_target_core::guard::guard;
+use opencl_target_core::opencl::{Code, put, reply};
+use opencl_target_core::query::Extent;
 
 use super::convert::{put_handles, reporting, select};
 use super::last;
 use crate::context::StatusError;
-use crate::guard::guard;
-use crate::opencl::{Code, put, reply};
-use crate::query::Extent;
 use crate::select::DeviceHandle;
 
 /// Selects a device and its platform. Like every function below, it never prints or aborts.

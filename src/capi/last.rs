@@ -4,11 +4,12 @@ use std::cell::{Cell, OnceCell};
 use std::ffi::{CStr, CString, c_char};
 use std::mem::ManuallyDrop;
 
+use opencl_target_core::opencl::Code;
+use opencl_target_core::os;
+use opencl_target_core::query::{Dialect, Extent, LONGEST_QUERY, summary};
+
 use crate::context::StatusError;
-use crate::opencl::Code;
-use crate::os;
-use crate::query::{Dialect, Extent, LONGEST_QUERY, Selection};
-use crate::select::{DeviceHandle, Error, Search, search};
+use crate::select::{DeviceHandle, Error, Search, Selection, search};
 
 pub struct KeptSearch {
     target: Box<[u8]>,
@@ -86,7 +87,7 @@ impl KeptSearch {
     pub fn message(&self) -> &CStr {
         self.message.get_or_init(|| {
             let message = match self.result() {
-                Ok(selection) => selection.trouble().unwrap_or_default(),
+                Ok(selection) => summary(selection.passed_over()).unwrap_or_default(),
                 Err(error) => error.to_string(),
             };
             CString::new(message).unwrap_or_default()

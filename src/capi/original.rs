@@ -4,14 +4,14 @@ use std::ffi::{CStr, c_char};
 use std::io::{IsTerminal, Write, stderr, stdout};
 
 use cl_sys::{cl_device_id, cl_platform_id};
+use opencl_target_core::diagnostic::{signed, tell};
+use opencl_target_core::guard::guard;
+use opencl_target_core::os;
+use opencl_target_core::process_lock::ProcessLock;
+use opencl_target_core::query::{Dialect, Extent, TARGET_VARIABLE, Target};
 
 use super::convert::{c_string, put_handles};
 use super::last::{self, KeptSearch};
-use crate::diagnostic::{signed, tell};
-use crate::guard::guard;
-use crate::os;
-use crate::process_lock::ProcessLock;
-use crate::query::{Dialect, Extent, TARGET_VARIABLE, Target};
 use crate::select::{DeviceHandle, Error};
 
 /// Selects a device and its platform. With no match both are set to NULL, silently.

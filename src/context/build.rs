@@ -2,8 +2,9 @@
 
 use std::ffi::CStr;
 
+use opencl_target_core::opencl::{Context, Program};
+
 use super::create::{StatusError, name_of};
-use crate::opencl::{Context, Program};
 
 pub fn build(
     context: Context,

@@ -1,7 +1,10 @@
 //! Creates a context on a selected device.
 
-use crate::opencl::{CallError, Code, Context, ContextProperties, DeviceId, Loader, Properties};
-use crate::printable::brief;
+use opencl_target_core::opencl::{
+    CallError, Code, Context, ContextProperties, DeviceId, Loader, Properties,
+};
+use opencl_target_core::printable::brief;
+
 use crate::select::DeviceHandle;
 
 /// The status for a C caller, and the reason for its user.

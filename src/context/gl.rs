@@ -1,9 +1,10 @@
 //! Chooses the device that shares with the current OpenGL context.
 
+use opencl_target_core::device::Inventory;
+use opencl_target_core::opencl::{Code, Context, DeviceId, GlContext, gl_driving_device};
+use opencl_target_core::printable::joined;
+
 use super::create::StatusError;
-use crate::device::Inventory;
-use crate::opencl::{Code, Context, DeviceId, GlContext, gl_driving_device};
-use crate::printable::joined;
 use crate::select::{DeviceHandle, inventory};
 
 pub fn gl_context(matches: &[DeviceHandle]) -> Result<(Context, DeviceHandle), StatusError> {

@@ -1,9 +1,11 @@
 //! Selecting by a target.
 
+use opencl_target_core::query::{self, BEST, Dialect, Extent, Inputs, Target};
+
 use super::error::Error;
 use super::handle::DeviceHandle;
 use super::process::with_machine;
-use crate::query::{BEST, Dialect, Extent, Inputs, Selection, Target};
+use super::selection::Selection;
 
 /// Selects the one best device for a target. An empty target means the best of all.
 ///
@@ -36,6 +38,7 @@ pub fn select_all(target: impl AsRef<[u8]>) -> Result<Selection<DeviceHandle>, E
 pub struct Search {
     pub result: Result<Selection<DeviceHandle>, Error>,
     /// The same search gives the same result while these are current. `None` if it may not.
+    #[cfg_attr(not(feature = "c-api"), expect(dead_code, reason = "only C calls are remembered"))]
     pub inputs: Option<Inputs>,
 }
 
@@ -49,11 +52,15 @@ pub fn search(text: &[u8], dialect: Dialect, extent: Extent) -> Search {
         if selected.as_ref().is_some_and(|selection| selection.failures.is_empty()) {
             inputs = Some(target.inputs.clone());
         }
-        let selection = selected.unwrap_or_else(|| Selection::new(Vec::new(), Vec::new()));
+        let selection = selected.unwrap_or_else(|| query::Selection::new(Vec::new(), Vec::new()));
         if selection.devices.is_empty() {
             return Err(Error::of(text, &target, &selection));
         }
-        Ok(selection.map(|(platform, device)| Some(DeviceHandle { platform, device })))
+        let handles = selection
+            .devices
+            .into_iter()
+            .map(|(platform, device)| DeviceHandle { platform, device });
+        Ok(Selection::new(handles.collect(), selection.failures))
     };
     Search { result: search(), inputs }
 }

@@ -2,11 +2,12 @@
 
 use std::fmt;
 
-use super::process::inventory;
-use crate::opencl::{CallError, Code};
-use crate::query::{
-    BadTarget, Dialect, Extent, LONGEST_QUERY, Selection, Target, explain_no_match,
+use opencl_target_core::opencl::{CallError, Code};
+use opencl_target_core::query::{
+    BadTarget, Dialect, Extent, LONGEST_QUERY, Selection, Target, explain_no_match, summary,
 };
+
+use super::process::inventory;
 
 /// Why nothing was selected. Its text is meant for your user, and may have several lines.
 #[derive(Clone, thiserror::Error)]
@@ -57,13 +58,13 @@ impl Error {
 
     /// For an empty selection by `target`, which was written as `text`.
     pub(super) fn of<D>(text: &[u8], target: &Target, selection: &Selection<D>) -> Self {
-        let Some(trouble) = selection.trouble() else {
+        let Some(trouble) = summary(&selection.failures) else {
             return Self::NoMatch(NoMatch(match target.as_plain() {
                 Some(_) => Reason::Plain(text[..text.len().min(LONGEST_QUERY + 1)].into()),
                 None => Reason::Explained(explain(text, target).unwrap_or_else(|e| e.to_string())),
             }));
         };
-        let text = crate::printable::brief(text);
+        let text = opencl_target_core::printable::brief(text);
         let message = if let Some(blocked) = &selection.blocked {
             format!("the index in \"{text}\" {blocked}: {trouble}")
         } else {

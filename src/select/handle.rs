@@ -4,10 +4,11 @@ use std::ffi::c_void;
 use std::fmt;
 use std::sync::Arc;
 
+use opencl_target_core::device::{Device, Kind, Platform, Problem, Text, Version};
+use opencl_target_core::opencl::{Api, Code, DeviceId, Loader, PlatformId};
+
 use super::error::Error;
 use super::process::inventory;
-use crate::device::{Device, Kind, Platform, Problem, Text, Version, usable_version};
-use crate::opencl::{Api, Code, DeviceId, Loader, PlatformId};
 
 /// A device of this process. It displays as one line: name, type, platform, version and memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -118,8 +119,12 @@ impl DeviceHandle {
         read(inventory.devices().iter().find(|device| device.handle == Some(self.device))?)
     }
 
+    #[cfg(feature = "c-api")]
     pub(crate) fn usable_version(&self) -> Option<Version> {
-        usable_version(&api().platform(self.platform), &api().device(self.device))
+        opencl_target_core::device::usable_version(
+            &api().platform(self.platform),
+            &api().device(self.device),
+        )
     }
 
     fn read(&self) -> Device {

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::machine::Machine;
-use crate::device::{Inventory, Problem};
-use crate::opencl::{CallError, Loader};
-use crate::process_lock::ProcessLock;
+use opencl_target_core::device::{Inventory, Problem};
+use opencl_target_core::machine::Machine;
+use opencl_target_core::opencl::{CallError, Loader};
+use opencl_target_core::process_lock::ProcessLock;
 
 /// Also keeps threads out of PoCL's first `clGetDeviceIDs`, which is not thread-safe.
 static MACHINE: ProcessLock<Option<Machine>> = ProcessLock::new(None);

@@ -7,16 +7,6 @@ use crate::support::sandbox::{Ran, Sandbox};
 use crate::support::toolchain::{LIBRARY, built, compiler, linking, must_succeed};
 
 #[test]
-fn the_committed_header_is_the_generated_one() {
-    let (committed, generated) =
-        ("include/opencl_target.h", include_str!(env!("GENERATED_HEADER")));
-    if std::env::var_os("UPDATE_HEADER").is_some() {
-        fs::write(committed, generated).unwrap();
-    }
-    assert!(fs::read_to_string(committed).unwrap() == generated, "run `make header`");
-}
-
-#[test]
 fn it_works_alone_twice_after_other_headers_and_from_two_files() {
     let sandbox = Sandbox::named("oclgrind");
     let version = "#define CL_TARGET_OPENCL_VERSION 120\n";

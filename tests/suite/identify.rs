@@ -1,6 +1,8 @@
 //! `opencl_target_identify`, and the `id` key.
 
 use fastrand::Rng;
+use opencl_target_core::machine::Machine;
+use opencl_target_core::opencl::Loader;
 use serde_json::{Value, json};
 
 use crate::support::fake::{self, of};
@@ -120,7 +122,7 @@ const OLD_ID_PRINTER: [&str; 3] = ["--exact", "identify::print_the_old_id", "--n
 
 #[test]
 fn print_the_old_id() {
-    let inventory = opencl_target::inventory().unwrap();
+    let inventory = Machine::new(Loader::get().unwrap().api).unwrap().inventory();
     let last_cpu = inventory.devices().iter().rfind(|it| it.kind == opencl_target::Kind::Cpu);
     let key = last_cpu.unwrap().old_key.to_string();
     assert!(!key.starts_with("v2"));

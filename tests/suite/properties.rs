@@ -1,8 +1,8 @@
 //! Seeded property tests.
 
 use fastrand::Rng;
-use opencl_target::device::Inventory;
-use opencl_target::query::{BadTarget, Dialect, Extent, Target, explain_no_match};
+use opencl_target_core::device::Inventory;
+use opencl_target_core::query::{BadTarget, Dialect, Extent, Target, explain_no_match};
 use serde_json::{Value, json};
 
 use crate::support::fake;

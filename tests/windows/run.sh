@@ -79,7 +79,7 @@ for part in "$@"; do
     steering) "$CARGO" test --locked --test windows -- --test-threads 1 ${ONLY:+"$ONLY"} ;;
     library) library ;;
     units)
-        CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER=$wine scripts/windows.sh cargo test --lib --bins --no-fail-fast
+        CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER=$wine scripts/windows.sh cargo test --workspace --exclude opencl_target_proxy --lib --bins --no-fail-fast
         ;;
     bench) "$CARGO" bench --locked --profile dev --bench windows ;;
     *) echo "no such part: $part" >&2 && exit 2 ;;

@@ -1,0 +1,53 @@
+//! `opencl-target run`.
+
+use opencl_target_core::device::Device;
+use opencl_target_core::printable::{brief, joined};
+
+use super::choose::choose;
+use super::saved::saved_name;
+use super::settings::MANAGED;
+use crate::cli::RunOptions;
+use crate::failure::Failure;
+use crate::output::tell;
+use crate::system::{proxy_files, run_program};
+use crate::variables::set_variable;
+
+pub fn run(options: &RunOptions) -> Result<(), Failure> {
+    let RunOptions { steering, program, .. } = options;
+    let name = brief(program[0].as_encoded_bytes());
+
+    // 1. Ask the drivers, and choose.
+    let mut launch = choose(steering, Some(&program[0]))?;
+    let proxies = proxy_files()?;
+
+    // 2. Claim the devices for `index=free`, and keep a slow driver warm.
+    #[cfg(target_os = "linux")]
+    super::reserve::reserve(&mut launch, options)?;
+    launch.prober.drivers.end_probes();
+    let chosen = launch.chosen(steering.presented_type)?;
+
+    // 3. Start the program.
+    if options.verbose {
+        tell(format_args!(
+            "running {name} on {}",
+            joined(launch.devices().map(log_entry), " and ")
+        ));
+    }
+    let settings =
+        launch.settings(&proxies, &chosen).into_iter().map(|(name, it)| (name.into(), it));
+    // An `env` inside the program must not be able to undo its way out of this choice.
+    for (variable, value) in settings.chain(MANAGED.map(|name| (saved_name(name), None))) {
+        #[allow(unsafe_code)]
+        // SAFETY: only probes open drivers.
+        unsafe {
+            set_variable(&variable, value.as_deref())
+        };
+    }
+    Err(Failure::Program(name, run_program(program)))
+}
+
+/// It gives no position, since the loader may not have been asked for its order.
+fn log_entry(device: &Device) -> String {
+    let uuid = device.reported.uuid.map(|uuid| format!("uuid={uuid}"));
+    format!("{} {}", device.describe(), uuid.or(device.identify()).unwrap_or_default())
+}

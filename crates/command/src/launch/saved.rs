@@ -1,0 +1,68 @@
+//! What `env` saves of each variable that it changes, so that it can be undone.
+
+use std::env::split_paths;
+use std::ffi::{OsStr, OsString};
+
+use opencl_target_core::os::os_string;
+use xxhash_rust::xxh64::xxh64;
+
+use crate::variables::{FILENAMES_VARIABLE, LAYERS_VARIABLE, VENDORS_VARIABLE, is_proxy, list_of};
+
+/// Comes after the mark of the value that `env` gave, if the variable had a value before.
+const WAS: &str = "=";
+
+/// The variable in which `name` is saved.
+pub fn saved_name(name: &str) -> String {
+    format!("OPENCL_TARGET_SAVED_{name}")
+}
+
+fn mark(given: Option<&OsStr>) -> String {
+    given.map_or("unset".into(), |value| format!("{:016x}", xxh64(value.as_encoded_bytes(), 0)))
+}
+
+pub fn save(before: Option<&OsStr>, given: Option<&OsStr>) -> OsString {
+    let mut saved = OsString::from(mark(given));
+    saved.extend(before.into_iter().flat_map(|before| [WAS.as_ref(), before]));
+    saved
+}
+
+/// What the variable `name` would be had no `env` changed it. A value that has been set since, as
+/// by Slurm, is the new base.
+pub fn base(name: &str, now: Option<&OsStr>, saved: &OsStr) -> Option<OsString> {
+    match saved.as_encoded_bytes().strip_prefix(mark(now).as_bytes()) {
+        Some(rest) => rest.strip_prefix(WAS.as_bytes()).map(os_string),
+        // Whatever was added to these stays, but never the proxy.
+        None if [VENDORS_VARIABLE, FILENAMES_VARIABLE, LAYERS_VARIABLE].contains(&name) => {
+            list_of(split_paths(now?).filter(|path| !is_proxy(path)))
+        }
+        None => now.map(OsString::from),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_variable_is_restored_only_if_it_still_holds_what_env_gave_it() {
+        for (before, given, now, expected) in [
+            (None, Some("GPU-a"), Some("GPU-a"), None),
+            (Some(""), Some("GPU-a"), Some("GPU-a"), Some("")),
+            (Some("0=1"), Some("GPU-a"), Some("GPU-a"), Some("0=1")),
+            (Some("0,1"), Some("GPU-a"), Some("3"), Some("3")),
+            (Some("0,1"), Some("GPU-a"), None, None),
+            (Some("mine"), None, None, Some("mine")),
+            (Some("mine"), None, Some("newer"), Some("newer")),
+        ] {
+            let saved = save(before.map(OsStr::new), given.map(OsStr::new));
+            assert_eq!(base("ANY", now.map(OsStr::new), &saved), expected.map(OsString::from));
+        }
+    }
+
+    #[test]
+    fn a_layer_that_was_added_since_stays_without_the_proxy() {
+        let now = list_of(["libopencl_target_proxy.so".into(), "tracer".into()]);
+        let saved = save(None, Some("libopencl_target_proxy.so".as_ref()));
+        assert_eq!(base(LAYERS_VARIABLE, now.as_deref(), &saved), Some("tracer".into()));
+    }
+}

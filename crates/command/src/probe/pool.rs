@@ -1,0 +1,142 @@
+//! Runs probes side by side, and tells an answer from a crash and from a hang.
+
+use std::io::{self, IsTerminal};
+use std::process::ExitStatus;
+use std::time::{Duration, Instant};
+
+use opencl_target_core::printable::{brief, joined};
+use serde::de::DeserializeOwned;
+
+use super::ask::Question;
+use super::timeout::{TIMEOUT_VARIABLE, hung};
+use crate::failure::Failure;
+use crate::output::tell;
+use crate::system::{Child, wait_for_news};
+
+const MOST_AT_ONCE: usize = 16;
+/// How often we look at what a probe that has not answered is doing.
+const TICK: Duration = Duration::from_millis(50);
+/// Healthy drivers have answered by then, so only the slow ones are named.
+const ANNOUNCE_AFTER: Duration = Duration::from_secs(2);
+const KEPT_OUTPUT: usize = 2048;
+
+pub struct Probe {
+    name: String,
+    child: Child,
+    stays: bool,
+    report: Vec<u8>,
+    output: Vec<u8>,
+    /// The time that counts towards the timeout.
+    charged: Duration,
+}
+
+impl Probe {
+    /// A probe that `stays` is not ended when it has answered.
+    pub fn start(question: &Question, stays: bool) -> Result<Self, Failure> {
+        let name = match question {
+            Question::Driver(driver) => brief(driver.name().as_encoded_bytes()),
+            Question::Library | Question::LoaderOrder(_) => "the loader".into(),
+        };
+        let child = Child::spawn(question, stays)
+            .map_err(|error| Failure::System("start a process to ask a driver", error))?;
+        let (report, output, charged) = Default::default();
+        Ok(Self { name, child, stays, report, output, charged })
+    }
+
+    /// Waits for its answer, or else for what happens instead.
+    pub fn answer<T: DeserializeOwned>(
+        self,
+        timeout: Duration,
+    ) -> Result<Result<T, String>, Failure> {
+        Ok(finish([Ok(self)], timeout)?.remove(0).0)
+    }
+
+    /// The answer or what happened instead, once there is either.
+    fn try_answer<T: DeserializeOwned>(&mut self, timeout: Duration) -> Option<Result<T, String>> {
+        let ending = self.child.ending();
+        self.child.read(&mut self.report, &mut self.output);
+        self.output.drain(..self.output.len().saturating_sub(KEPT_OUTPUT));
+
+        let length_and_rest = self.report.split_first_chunk();
+        let answer =
+            length_and_rest.and_then(|(length, it)| it.get(..usize::from_ne_bytes(*length)));
+        let result = if let Some(answer) = answer {
+            postcard::from_bytes(answer).map_err(|_| "spoiled its probe's answer".to_owned())
+        } else if let Some(status) = ending {
+            Err(how_it_ended(status, &self.output))
+        } else if self.charged >= timeout {
+            Err(hung(timeout))
+        } else {
+            return None;
+        };
+        if !self.stays || result.is_err() {
+            self.child.kill();
+        }
+        Some(result)
+    }
+}
+
+fn how_it_ended(status: ExitStatus, output: &[u8]) -> String {
+    // Windows gives a crash a status with its top bit set.
+    let has_exited = status.code().is_some_and(|code| code >= 0);
+    let what = if has_exited { "ended the process" } else { "crashed" };
+    match output.trim_ascii().rsplit(|&byte| byte == b'\n').next() {
+        None | Some([]) => format!("{what} ({status})"),
+        Some(last_line) => format!("{what} ({status}), saying \"{}\"", brief(last_line)),
+    }
+}
+
+/// A probe's answer or what happened instead, and its process if that stays.
+type Finished<T> = (Result<T, String>, Option<Child>);
+
+/// Takes probes from `waiting`, which starts them, and gives their results in that order.
+pub fn finish<T: DeserializeOwned>(
+    waiting: impl IntoIterator<Item = Result<Probe, Failure>>,
+    timeout: Duration,
+) -> Result<Vec<Finished<T>>, Failure> {
+    let mut waiting = waiting.into_iter().enumerate();
+    let mut running: Vec<(usize, Probe)> = Vec::new();
+    let (mut dying, mut done) = (Vec::new(), Vec::new());
+    let mut last_tick = Instant::now();
+    let mut should_announce = io::stderr().is_terminal();
+    loop {
+        for (number, probe) in waiting.by_ref().take(MOST_AT_ONCE - running.len()) {
+            running.push((number, probe?));
+        }
+        if running.is_empty() {
+            done.sort_by_key(|&(number, _)| number);
+            return Ok(done.into_iter().map(|(_, result)| result).collect());
+        }
+        // They have had time to die by now, so reaping them holds nothing up.
+        dying.retain(|child: &Child| child.ending().is_none());
+        wait_for_news(running.iter().map(|(_, probe)| &probe.child), TICK);
+
+        if last_tick.elapsed() >= TICK {
+            // A longer gap means that we were stopped or starved ourselves.
+            let elapsed = std::mem::replace(&mut last_tick, Instant::now()).elapsed().min(TICK * 2);
+            for (_, probe) in &mut running {
+                probe.charged += probe.child.time_to_charge(elapsed);
+            }
+        }
+        for (number, mut probe) in std::mem::take(&mut running) {
+            match probe.try_answer(timeout) {
+                None => running.push((number, probe)),
+                Some(Ok(answer)) if probe.stays => {
+                    done.push((number, (Ok(answer), Some(probe.child))))
+                }
+                Some(result) => {
+                    done.push((number, (result, None)));
+                    dying.push(probe.child);
+                }
+            }
+        }
+        let is_slow = |probe: &&Probe| probe.charged >= ANNOUNCE_AFTER.min(timeout / 4);
+        let slow = running.iter().map(|(_, probe)| probe).filter(is_slow);
+        let names = joined(slow.map(|probe| &probe.name), ", ");
+        if should_announce && !names.is_empty() {
+            should_announce = false;
+            let seconds = timeout.as_secs_f64();
+            tell(format_args!("waiting up to {seconds} s ({TIMEOUT_VARIABLE}) for {names}"));
+        }
+    }
+}

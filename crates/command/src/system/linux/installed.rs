@@ -1,0 +1,121 @@
+//! The drivers that are installed, in the order in which a loader opens them.
+
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use opencl_target_core::device::{Driver, Problem, Severity};
+
+use super::environments::Environments;
+use super::loader::LoaderFacts;
+use crate::variables::{FILENAMES_VARIABLE, VENDORS_VARIABLE, is_proxy, paths_in, variable};
+
+const SYSTEM_DIR: &str = "/etc/OpenCL/vendors";
+
+/// Each driver, or what is wrong with its `.icd` file. `program` may bring drivers of its own.
+pub fn installed(
+    loader: Option<&LoaderFacts>,
+    program: Option<&OsStr>,
+) -> Vec<Result<Driver, Problem>> {
+    // Where the system's loader does not read this variable, it is meant for a program's own.
+    let is_from_environment = loader.is_some_and(|loader| !loader.reads_filenames);
+    let added = paths_in(FILENAMES_VARIABLE).into_iter().filter(|path| !is_proxy(path));
+    let added = added.map(|path| Ok(Driver { is_from_environment, ..Driver::from_library(path) }));
+    let mut drivers: Vec<_> = added.collect();
+
+    let environments = Environments::of(program);
+    let mut own_dirs = Vec::new();
+    let system_dir = PathBuf::from(variable("OPENCL_VENDOR_PATH").unwrap_or(SYSTEM_DIR.into()));
+    match variable(VENDORS_VARIABLE).map(PathBuf::from) {
+        // ocl-icd also takes one `.icd` file, by its name alone or by path, or one library.
+        Some(file) if !file.is_dir() && is_icd(&file) => {
+            let in_system = Some(system_dir.join(&file)).filter(|path| path.exists());
+            let is_bare = file.parent() == Some("".as_ref());
+            drivers.extend(read_icd(in_system.filter(|_| is_bare).unwrap_or(file), false));
+        }
+        Some(library) if !library.is_dir() && library.to_string_lossy().contains(".so") => {
+            drivers.push(Ok(Driver::from_library(library)));
+        }
+        Some(dir) => drivers.extend(read_dir(&dir, false)),
+        None => {
+            drivers.extend(read_dir(&system_dir, false));
+            own_dirs.extend(environments.vendors_dirs());
+            own_dirs
+                .extend(loader.and_then(|loader| loader.vendors_dir.clone()).map(PathBuf::from));
+        }
+    }
+    own_dirs.extend(environments.pyopencl_dirs());
+
+    let system_dirs = [system_dir, SYSTEM_DIR.into()].map(fs::canonicalize);
+    let mut seen: HashSet<_> = system_dirs.into_iter().flatten().collect();
+    for dir in own_dirs.iter().flat_map(fs::canonicalize).filter(|dir| seen.insert(dir.clone())) {
+        drivers.extend(read_dir(&dir, true));
+    }
+    drivers
+}
+
+fn is_icd(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "icd")
+}
+
+fn read_dir(
+    dir: &Path,
+    is_from_environment: bool,
+) -> impl Iterator<Item = Result<Driver, Problem>> {
+    let files = fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path());
+    files.filter(|path| is_icd(path)).filter_map(move |path| read_icd(path, is_from_environment))
+}
+
+/// Gives `None` for a file that stands for nothing.
+fn read_icd(path: PathBuf, is_from_environment: bool) -> Option<Result<Driver, Problem>> {
+    // Reading a pipe could block for ever.
+    let bytes = fs::metadata(&path).and_then(|facts| {
+        if facts.is_file() { fs::read(&path) } else { Err(io::Error::other("not a file")) }
+    });
+    let mut driver =
+        Driver { icd_file: Some(path.clone().into()), is_from_environment, ..Driver::default() };
+    let (severity, message) = match bytes.as_deref().map(library_name) {
+        Ok(Ok(name)) => {
+            driver.library = locate(name.as_ref(), &path, is_from_environment)?.into();
+            return Some(Ok(driver));
+        }
+        Ok(Err(cause)) => (Severity::Failure, format!("loaders skip this file, since it {cause}")),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            (Severity::Leftover, format!("cannot be read: {error}"))
+        }
+        Err(error) => (Severity::Failure, format!("cannot be read: {error}")),
+    };
+    Some(Err(Problem::new(severity, message).of_driver(&driver)))
+}
+
+/// The library that `icd_file` means by `name`.
+fn locate(name: &Path, icd_file: &Path, is_from_environment: bool) -> Option<PathBuf> {
+    /// Conda replaces this with the prefix, and pip does not. Intel's wheels have such files, even
+    /// for drivers that they lack.
+    const PLACEHOLDER: &str = "/opt/anaconda1anaconda2anaconda3";
+    let prefix = icd_file.ancestors().nth(4);
+    if let Ok(rest) = name.strip_prefix(PLACEHOLDER) {
+        return Some(prefix?.join(rest)).filter(|path| path.is_file());
+    }
+    // An environment's loader finds a bare name beside the file, or in that environment.
+    let dirs =
+        icd_file.parent().map(PathBuf::from).into_iter().chain(prefix.map(|it| it.join("lib")));
+    let own = dirs.map(|dir| dir.join(name)).find(|own| is_from_environment && own.is_file());
+    Some(own.unwrap_or(name.into()))
+}
+
+/// A loader takes the first line exactly as it is.
+fn library_name(text: &[u8]) -> Result<&OsStr, &'static str> {
+    let line = text.split(|&byte| byte == b'\n').next().unwrap_or_default();
+    match line {
+        [0xEF, 0xBB, 0xBF, ..] | [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => {
+            Err("starts with a byte-order mark; save it as plain UTF-8")
+        }
+        _ if line.trim_ascii().is_empty() => Err("names no library on its first line"),
+        [.., b'\r'] => Err("has a carriage return after the name; save it with Unix line endings"),
+        _ if line.trim_ascii() != line => Err("has a space before or after the name; remove it"),
+        _ => Ok(OsStr::from_bytes(line)),
+    }
+}

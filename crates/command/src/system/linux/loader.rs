@@ -1,0 +1,73 @@
+//! What kind of library a program's OpenCL calls reach. Asking a loader anything would start every
+//! driver, so this goes by its file: a loader that reads a variable or a folder holds that name.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use memchr::{memchr, memmem, memrchr};
+use opencl_target_core::opencl::Loader;
+use opencl_target_core::os::{SYSTEM_LOADER, file_of};
+use opencl_target_core::printable::brief;
+use serde::{Deserialize, Serialize};
+
+use super::library::open_library;
+use crate::system::Inspection;
+use crate::variables::{FILENAMES_VARIABLE, SORT_VARIABLE, VENDORS_VARIABLE, set_variable};
+
+#[derive(Serialize, Deserialize)]
+pub struct LoaderFacts {
+    pub(super) reads_filenames: bool,
+    /// The folder of `.icd` files that it was built with. Conda's is not the system's.
+    pub(super) vendors_dir: Option<OsString>,
+    pub sorts_platforms: bool,
+}
+
+/// Runs in a probe, since the library may be a driver.
+pub fn inspect_library() -> Inspection {
+    // SAFETY: this probe has opened nothing yet.
+    unsafe {
+        set_variable(VENDORS_VARIABLE, Some("/nonexistent/".as_ref()));
+        set_variable(FILENAMES_VARIABLE, None);
+    }
+    let Some(library) = Loader::get() else { return Inspection::Missing };
+    let path = file_of(library.api.address()).unwrap_or_else(|| SYSTEM_LOADER.into());
+    if let Some(facts) = LoaderFacts::read(&path) {
+        return Inspection::Loader(facts);
+    }
+    // A tracer may stand before a loader. Unlike a driver, it then obeys the variables above.
+    if library.api.has_no_driver() {
+        let system = open_library(SYSTEM_LOADER.as_ref()).ok();
+        let facts = system.and_then(|(_, path)| LoaderFacts::read(&path));
+        let unknown =
+            LoaderFacts { reads_filenames: true, vendors_dir: None, sorts_platforms: false };
+        return Inspection::Loader(facts.unwrap_or(unknown));
+    }
+    Inspection::Unsteerable(format!(
+        "programs here call {}, which is a driver rather than an OpenCL loader. Put a loader such \
+         as ocl-icd in its place, with an .icd file for that driver",
+        brief(path.as_os_str().as_bytes())
+    ))
+}
+
+impl LoaderFacts {
+    /// Gives `None` unless the file is a loader that can be told which drivers to load.
+    fn read(path: &Path) -> Option<Self> {
+        let file = std::fs::read(path).ok()?;
+        let reads = |variable: &str| memmem::find(&file, variable.as_bytes()).is_some();
+        let is_sorting_off = std::env::var_os(SORT_VARIABLE).is_some_and(|value| value == "none");
+        reads(VENDORS_VARIABLE).then(|| Self {
+            reads_filenames: reads(FILENAMES_VARIABLE),
+            vendors_dir: vendors_dir(&file),
+            sorts_platforms: reads(SORT_VARIABLE) && !is_sorting_off,
+        })
+    }
+}
+
+fn vendors_dir(file: &[u8]) -> Option<OsString> {
+    memmem::find_iter(file, "/OpenCL/vendors").find_map(|at| {
+        let (start, end) = (memrchr(0, &file[..at])? + 1, at + memchr(0, &file[at..])?);
+        let dir = Path::new(OsStr::from_bytes(&file[start..end]));
+        (dir.is_absolute() && dir.ends_with("vendors")).then(|| dir.into())
+    })
+}

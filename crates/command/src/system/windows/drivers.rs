@@ -1,0 +1,71 @@
+//! Finds the installed drivers by letting the loader ask for them, and refusing each. That covers
+//! display adapters, packages and the registry alike, in the loader's own order.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use libloading::Library;
+use opencl_target_core::device::{Driver, Problem, Severity};
+use opencl_target_core::opencl::Loader;
+use opencl_target_core::os::{self, Module};
+use opencl_target_core::printable::{brief, printable_error};
+use serde::{Deserialize, Serialize};
+
+use super::refusals::disobedience;
+use crate::system::Inspection;
+use crate::variables::{FILENAMES_VARIABLE, LAYERS_VARIABLE, is_proxy, paths_in, set_variable};
+
+#[derive(Serialize, Deserialize)]
+pub struct LoaderFacts {
+    drivers: Vec<OsString>,
+    pub sorts_platforms: bool,
+}
+
+/// Runs in a probe, since the library may be a driver.
+pub fn inspect_library() -> Inspection {
+    let Some(loader) = Loader::get() else { return Inspection::Missing };
+    let module = Module::holding(loader.api.address()).expect("the loader is a DLL");
+    let file = module.file();
+    if let Some(reason) = disobedience(&file) {
+        return Inspection::Unsteerable(reason);
+    }
+    if let Err(error) = os::hold(module) {
+        let name = brief(file.as_os_str().as_encoded_bytes());
+        return Inspection::Unsteerable(format!(
+            "{name} cannot be kept from other drivers, since {error}. Put Khronos's loader in its \
+             place"
+        ));
+    }
+    // SAFETY: the loader is held, so no driver runs here.
+    unsafe { set_variable(LAYERS_VARIABLE, None) };
+    let _ = loader.api.platforms();
+    Inspection::Loader(LoaderFacts { drivers: os::refused_drivers(), sorts_platforms: false })
+}
+
+/// With no loader here, a program may still bring one, which would read the variable.
+pub fn installed(loader: Option<&LoaderFacts>, _: Option<&OsStr>) -> Vec<Result<Driver, Problem>> {
+    let files = match loader {
+        Some(loader) => loader.drivers.iter().map(PathBuf::from).collect(),
+        None => paths_in(FILENAMES_VARIABLE),
+    };
+    let drivers = files.into_iter().filter(|file| !is_proxy(file));
+    drivers.map(|file| Ok(Driver::from_library(file))).collect()
+}
+
+/// Opens a driver in a probe, and gives the file that its name led to.
+pub fn open_driver(driver: &Driver) -> Result<(Library, PathBuf), Problem> {
+    // SAFETY: a probe may crash.
+    let library = unsafe { os::open_driver(&driver.library) }.map_err(|error| {
+        let path = Path::new(&driver.library);
+        if path.is_absolute() && path.try_exists().is_ok_and(|exists| !exists) {
+            Problem::new(Severity::Leftover, "cannot load it, since the file is missing")
+        } else {
+            Problem::new(Severity::Failure, format!("cannot load it: {}", printable_error(&error)))
+        }
+    })?;
+    // The program may search other folders than we do, so it is told the whole path.
+    let handle = libloading::os::windows::Library::from(library).into_raw();
+    let file = Module::holding(handle as _).map_or(driver.library.clone().into(), Module::file);
+    // SAFETY: the handle is the one that was just given up.
+    Ok((unsafe { libloading::os::windows::Library::from_raw(handle) }.into(), file))
+}

@@ -1,0 +1,14 @@
+//! What differs between operating systems. Each system's file offers the same names.
+
+#[cfg(not(target_os = "macos"))]
+mod gl_binding;
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
+mod system;
+#[cfg(unix)]
+mod unix;
+
+pub use system::*;
+#[cfg(unix)]
+pub use unix::*;
