@@ -152,7 +152,7 @@ fn sudo() {
 
 #[test]
 fn containers() {
-    // A stand-in for docker, which makes the namespaces that docker would.
+    // A mock of docker, which makes the namespaces that docker would.
     let docker = r#"docker() {
         shift; network=--net; [ "$2 $3" = '--network host' ] && network= && shift 2
         mount=${3%:ro}; shift 4

@@ -1,4 +1,4 @@
-//! `make setup`, with stand-ins for the system's tools.
+//! `make setup`, with mocks of the system's tools.
 
 use crate::support::sandbox::{Ran, Sandbox};
 

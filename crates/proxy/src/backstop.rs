@@ -1,5 +1,7 @@
-//! The proxy's rule as a layer. A start script may point the loader at other drivers again, or a
-//! loader may open them in a way that we cannot stop. Then only a layer can still hide them.
+//! The proxy is also an OpenCL layer, as a second line of defence.
+//!
+//! A start script may point the loader at other drivers again, or a loader may open them in a way
+//! that we cannot stop. Those drivers are then loaded, and only a layer can still hide them.
 
 use std::env::{split_paths, var_os};
 use std::error::Error;
@@ -29,10 +31,11 @@ impl Rule for Backstop {
         view();
     }
 
-    /// Handles are the drivers' own, so the loader has the proxy's if it has loaded the same drivers.
+    /// Shows the devices of the proxy's own view. Handles belong to the drivers, so if the loader
+    /// has loaded the chosen drivers itself, it lists the same handles that the proxy has.
     fn choose(api: Api, next: &Dispatch, _: &[u8]) -> Result<View, Box<dyn Error>> {
         let cause = reset_variable()
-            .map_or("the loader is not held".into(), |it| format!("{it} was changed"));
+            .map_or("the loader is not confined".into(), |it| format!("{it} was changed"));
         let listed = api.platforms().map_err(|code| code.during("clGetPlatformIDs"))?;
         let chosen = &view().platforms;
         if !chosen.iter().all(|platform| listed.contains(&platform.id)) {

@@ -83,18 +83,20 @@ unsafe extern "system" fn clGetExtensionFunctionAddress(name: *const c_char) -> 
 
 /// A loader asks for `clIcdGetPlatformIDsKHR` first, and nothing else does.
 fn greet_loader() -> *mut c_void {
-    if let Err(error) = os::hold_loader() {
+    if let Err(error) = os::confine_loader() {
         tell(format_args!("cannot keep the loader from other drivers: {error}"));
         HAS_A_LOOSE_LOADER.store(true, Ordering::Relaxed);
     }
     if has_served_caller() { null_mut() } else { get_platform_ids as *mut c_void }
 }
 
-/// Two variables name the proxy, since loaders differ in which they read. ocl-icd 2.3.5 reads
-/// both, and would list every platform twice.
+/// Whether the loader that is calling has been given our platforms already. Both `OCL_ICD_VENDORS`
+/// and `OCL_ICD_FILENAMES` name the proxy, since loaders differ in which they read. ocl-icd 2.3.5
+/// reads both, and would otherwise list every platform twice.
 fn has_served_caller() -> bool {
     static SERVED: ProcessLock<Vec<os::Caller>> = ProcessLock::new(Vec::new());
-    // Drivers unload libraries as they start, which would make the caller seem a new one.
+    // A caller is known partly by how many libraries the process has unloaded, and drivers unload
+    // some as they start. So they are started first.
     view();
     let Some(caller) = os::caller() else { return false };
     let mut served = SERVED.lock();
@@ -177,8 +179,8 @@ unsafe extern "system" fn set_dispatch_data(platform: cl_platform_id, data: *mut
         let address = owner.driver.library.extension(c"clIcdSetPlatformDispatchDataKHR");
         let set = std::mem::transmute::<*mut c_void, Option<SetData>>(address);
         Code::check(entry(set)?(platform, data))?;
-        // A driver need only give a device this data when it returns the device, and we hand out
-        // handles that it returned earlier.
+        // A driver may fill in a device's dispatch data only when `clGetDeviceIDs` returns that
+        // device. We hand out handles that it returned earlier, so we make it return them again.
         for types in [cl_sys::CL_DEVICE_TYPE_ALL, cl_sys::CL_DEVICE_TYPE_CUSTOM] {
             let _ = owner.driver.api.devices(owner.driver.id, types);
         }

@@ -115,7 +115,10 @@ impl OpenClLibrary {
 }
 
 fn ask_driver(driver: &Driver) -> DriverAnswer {
-    let (library, path) = open_driver(driver)?;
+    #[allow(unsafe_code)]
+    // SAFETY: questions are answered only in probes, which never fork or change their environment
+    // after this, and whose crash the parent reports.
+    let (library, path) = unsafe { open_driver(driver) }?;
     let idle_code = KnownDriver::of(driver).and_then(|known| known.idle_code);
     let platforms = match DriverLibrary::new(library).and_then(DriverLibrary::platforms) {
         Err(NoPlatforms::Failed(error)) if Some(error.code) == idle_code => Vec::new(),

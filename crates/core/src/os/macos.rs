@@ -1,4 +1,4 @@
-//! macOS.
+//! What the library needs of macOS.
 
 use std::ffi::c_void;
 use std::ptr::null_mut;

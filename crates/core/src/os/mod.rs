@@ -1,4 +1,5 @@
-//! What differs between operating systems. Each system's file offers the same names.
+//! What differs between operating systems. Each system's module offers the same names, so the code
+//! above needs no conditions.
 
 #[cfg(not(target_os = "macos"))]
 mod gl_binding;

@@ -1,4 +1,4 @@
-//! What Linux and macOS share.
+//! The functions that are the same on Linux and on macOS.
 
 use std::ffi::{CStr, OsStr, OsString};
 use std::fs::File;

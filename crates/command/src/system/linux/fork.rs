@@ -56,15 +56,19 @@ pub fn adopting_orphans(adopts: bool, work: impl FnOnce()) {
     let _ = set_child_subreaper(before);
 }
 
-/// In a child: closes every descriptor but those in `kept`.
-pub fn close_all_but(kept: &[RawFd]) {
+/// Closes every descriptor but those in `kept`.
+///
+/// # Safety
+/// The values that own the other descriptors are never used or dropped again. That holds in the
+/// work of a [`fork`], which ends the process without returning.
+pub unsafe fn close_all_but(kept: &[RawFd]) {
     /// Closing them one by one is the way of kernels before 5.9, whose limits are seldom higher.
     const MOST_CLOSED_SINGLY: u64 = 1 << 16;
     let mut kept: Vec<_> = kept.iter().map(|&descriptor| descriptor as u32).collect();
     kept.sort_unstable();
     let starts = [0].into_iter().chain(kept.iter().map(|descriptor| descriptor + 1));
     for (start, end) in starts.zip(kept.iter().copied().chain([u32::MAX])) {
-        // SAFETY: a child ends without dropping the values that own these.
+        // SAFETY: the caller's promise.
         unsafe {
             if start < end && libc::syscall(libc::SYS_close_range, start, end - 1, 0) != 0 {
                 let limit = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX);

@@ -1,4 +1,5 @@
-//! Shared libraries and programs, as ELF files.
+//! Opens drivers as a loader would, and reads ELF headers to tell a file that is for another
+//! architecture from one that is broken.
 
 use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
 use std::fs::File;
@@ -20,9 +21,13 @@ unsafe extern "C" {
     fn dlinfo(handle: *mut c_void, request: c_int, answer: *mut c_void) -> c_int;
 }
 
-/// Opens a driver in a probe, and gives the file that its name led to.
-pub fn open_driver(driver: &Driver) -> Result<(Library, PathBuf), Problem> {
-    open_library(&driver.library).map_err(|error| {
+/// Opens a driver, and gives the file that its name led to.
+///
+/// # Safety
+/// The driver's start-up code runs, and may start threads or crash. So the caller is a probe.
+pub unsafe fn open_driver(driver: &Driver) -> Result<(Library, PathBuf), Problem> {
+    // SAFETY: the caller's promise.
+    unsafe { open_library(&driver.library) }.map_err(|error| {
         let error = printable_error(&error);
         let severity =
             if is_left_over(driver, &error) { Severity::Leftover } else { Severity::Failure };
@@ -37,21 +42,25 @@ fn is_left_over(driver: &Driver, load_error: &str) -> bool {
         return path.try_exists().is_ok_and(|exists| !exists)
             || is_for_our_architecture(path) == Some(false);
     }
-    // Only the dynamic linker knows where it looked, and it gives no code. Had it found a usable
-    // file, its message would start with that file's path, or with a missing dependency's name.
+    // For a bare name, only the dynamic linker knows where it looked, and it gives no error code.
+    // Its message starts with the bare name only if it found no usable file. Otherwise it starts
+    // with the path that it found, or with the name of a missing dependency.
     load_error.starts_with(&(printable(&path.to_string_lossy()) + ": "))
 }
 
 /// Opens a library as a loader would, and gives the file that was found for `name`.
-pub fn open_library(name: &OsStr) -> Result<(Library, PathBuf), libloading::Error> {
+///
+/// # Safety
+/// The library's start-up code runs.
+pub unsafe fn open_library(name: &OsStr) -> Result<(Library, PathBuf), libloading::Error> {
     /// The start of the C library's `link_map`.
     #[repr(C)]
     struct LinkMap {
         address: usize,
         path: *const c_char,
     }
-    // SAFETY: only probes call this, for a driver or for the loader, and a probe may crash. The
-    // handle is live, and the request fills in the address of its record.
+    // SAFETY: the caller accepts the start-up code. The handle is live, and this request fills in
+    // the address of a record that lasts as long as the library is open.
     unsafe {
         let handle = unix::Library::open(Some(name), libc::RTLD_LAZY)?.into_raw();
         let mut map = std::ptr::null::<LinkMap>();

@@ -1,5 +1,8 @@
-//! What kind of library a program's OpenCL calls reach. Asking a loader anything would start every
-//! driver, so this goes by its file: a loader that reads a variable or a folder holds that name.
+//! Finds out what kind of library a program's OpenCL calls reach, and which variables and folder it
+//! reads.
+//!
+//! Asking a loader anything would start every driver. So this searches the loader's file instead: a
+//! loader that reads a variable or a folder must have that name among its strings.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -35,9 +38,11 @@ pub fn inspect_library() -> Inspection {
     if let Some(facts) = LoaderFacts::read(&path) {
         return Inspection::Loader(facts);
     }
-    // A tracer may stand before a loader. Unlike a driver, it then obeys the variables above.
+    // The library may be a tracer that passes calls on to a real loader. Then it obeys the
+    // variables that were set above and finds no driver, which a driver itself would not do.
     if library.api.has_no_driver() {
-        let system = open_library(SYSTEM_LOADER.as_ref()).ok();
+        // SAFETY: opening a loader starts no driver.
+        let system = unsafe { open_library(SYSTEM_LOADER.as_ref()) }.ok();
         let facts = system.and_then(|(_, path)| LoaderFacts::read(&path));
         let unknown =
             LoaderFacts { reads_filenames: true, vendors_dir: None, sorts_platforms: false };

@@ -1,4 +1,4 @@
-//! Linux.
+//! What the command needs of Linux. Claims and the keeper exist only here.
 
 mod child;
 pub mod claims;

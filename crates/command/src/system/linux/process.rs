@@ -1,4 +1,5 @@
-//! This process: how it starts, and how it becomes the program.
+//! Sets this process up, and at the end turns it into the program. The program inherits our signal
+//! settings and descriptors, so whatever we change has to be something that `exec` undoes.
 
 use std::env::{split_paths, var_os};
 use std::ffi::{CStr, CString, OsStr, OsString, c_char, c_int};

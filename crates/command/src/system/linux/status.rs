@@ -1,4 +1,5 @@
-//! What the kernel says of another process.
+//! Reads another process's state from `/proc`, to tell a driver that hangs from one that is only
+//! stopped or waiting for a CPU.
 
 use std::fs;
 use std::path::Path;

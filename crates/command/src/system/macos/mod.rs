@@ -1,4 +1,5 @@
-//! macOS. Programs call Apple's framework, which is no loader, so devices can only be listed.
+//! What the command needs of macOS. Programs there call Apple's framework, which is no loader and
+//! cannot be pointed at our proxy, so devices can only be listed.
 
 mod group;
 
@@ -33,7 +34,9 @@ pub fn installed(_: Option<&LoaderFacts>, _: Option<&OsStr>) -> Vec<Result<Drive
     Vec::new()
 }
 
-pub fn open_driver(_: &Driver) -> Result<(Library, PathBuf), Problem> {
+/// # Safety
+/// Nothing is opened here, but the function is unsafe on the other systems.
+pub unsafe fn open_driver(_: &Driver) -> Result<(Library, PathBuf), Problem> {
     Err(Problem::new(Severity::Failure, WHY_NOT))
 }
 

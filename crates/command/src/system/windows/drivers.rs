@@ -29,14 +29,14 @@ pub fn inspect_library() -> Inspection {
     if let Some(reason) = disobedience(&file) {
         return Inspection::Unsteerable(reason);
     }
-    if let Err(error) = os::hold(module) {
+    if let Err(error) = os::confine(module) {
         let name = brief(file.as_os_str().as_encoded_bytes());
         return Inspection::Unsteerable(format!(
             "{name} cannot be kept from other drivers, since {error}. Put Khronos's loader in its \
              place"
         ));
     }
-    // SAFETY: the loader is held, so no driver runs here.
+    // SAFETY: the loader is confined, so no driver runs here.
     unsafe { set_variable(LAYERS_VARIABLE, None) };
     let _ = loader.api.platforms();
     Inspection::Loader(LoaderFacts { drivers: os::refused_drivers(), sorts_platforms: false })
@@ -52,9 +52,12 @@ pub fn installed(loader: Option<&LoaderFacts>, _: Option<&OsStr>) -> Vec<Result<
     drivers.map(|file| Ok(Driver::from_library(file))).collect()
 }
 
-/// Opens a driver in a probe, and gives the file that its name led to.
-pub fn open_driver(driver: &Driver) -> Result<(Library, PathBuf), Problem> {
-    // SAFETY: a probe may crash.
+/// Opens a driver, and gives the file that its name led to.
+///
+/// # Safety
+/// The driver's start-up code runs, and may start threads or crash. So the caller is a probe.
+pub unsafe fn open_driver(driver: &Driver) -> Result<(Library, PathBuf), Problem> {
+    // SAFETY: the caller's promise.
     let library = unsafe { os::open_driver(&driver.library) }.map_err(|error| {
         let path = Path::new(&driver.library);
         if path.is_absolute() && path.try_exists().is_ok_and(|exists| !exists) {

@@ -1,4 +1,4 @@
-//! Windows.
+//! What the command needs of Windows.
 
 mod command_line;
 mod drivers;

@@ -1,4 +1,4 @@
-//! This process.
+//! This process's own settings: its streams when it is a probe, and whether it is elevated.
 
 use std::fs::File;
 use std::io;

@@ -40,7 +40,8 @@ pub fn check_can_steer(program: Option<&OsStr>) -> Result<(), Failure> {
         tell(format_args!("warning: {lack}. {TO_GET_BOTH_PROXIES}"));
     }
 
-    // The prober looks at our own loader, but this program would find another first.
+    // The probes inspect the loader that this command finds. But a program looks beside its own
+    // file first, and a 32-bit one then looks in another system folder.
     let beside = program.map(|program| program.with_file_name(SYSTEM_LOADER));
     let system_dir = var_os("SystemRoot").filter(|_| is_32_bit);
     let narrow = system_dir.map(|dir| Path::new(&dir).join("SysWOW64").join(SYSTEM_LOADER));

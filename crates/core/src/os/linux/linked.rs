@@ -40,7 +40,9 @@ unsafe extern "C" {
     static opencl_target_linked: [*mut c_void; NAMES.len()];
 }
 
-/// A program that opens the loader itself may have variables of these names, and gets `None`.
+/// The linked function of this name, if there is one. A program that opens the loader itself may
+/// keep its function pointers in variables with the very same names. Those are not functions, so
+/// such a program gets `None`.
 pub fn linked_function(name: &CStr) -> Option<*mut c_void> {
     let index = NAMES.iter().position(|known| known.as_bytes() == name.to_bytes())?;
     // SAFETY: the table is defined above, and is never written after the library has loaded.

@@ -1,4 +1,4 @@
-//! Linux.
+//! What the libraries need of Linux.
 
 mod linked;
 mod objects;
@@ -24,7 +24,7 @@ unsafe extern "C" {
 
 /// Keeps the loader that is calling the proxy from opening any other driver. Here the loader's
 /// variables have done that already.
-pub fn hold_loader() -> io::Result<()> {
+pub fn confine_loader() -> io::Result<()> {
     Ok(())
 }
 
@@ -53,7 +53,8 @@ pub fn connect_abstract(name: &[u8]) -> io::Result<UnixStream> {
     }
 }
 
-/// Flushing every stream would wait for a thread that is blocked reading stdin.
+/// Flushes only C's stdout. Flushing every stream would wait for the lock of a thread that is
+/// blocked reading stdin.
 pub fn flush_c_stdout() {
     // SAFETY: the C library defines `stdout` as a stream.
     unsafe { libc::fflush(stdout) };

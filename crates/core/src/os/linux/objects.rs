@@ -1,4 +1,5 @@
-//! The program and the libraries in this process, and their pages.
+//! Looks at the program and the libraries that are loaded in this process: to find the loader that
+//! it uses, to tell which loader is calling the proxy, and to write to a driver's read-only table.
 
 use std::ffi::{CStr, OsStr, c_int, c_void};
 use std::io;
@@ -96,7 +97,8 @@ fn loaded_objects() -> Vec<Object> {
     objects
 }
 
-/// A library, for as long as it stays loaded. One that is loaded at its address later is not equal.
+/// Identifies a library for as long as it stays loaded. If it is unloaded and another is loaded at
+/// the same address, the count of unloads tells the two apart.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Caller {
     start: usize,

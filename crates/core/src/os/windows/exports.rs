@@ -63,16 +63,17 @@ fn has_driver_export(file: &[u8]) -> Option<bool> {
     Some(names.any(|name| name == DRIVER_EXPORT.to_bytes()))
 }
 
-/// A program with a loader built in may open the system's too, which has the drivers' export.
-/// Drivers are large, so only a file with a loader's name is searched.
+/// Whether a DLL that has the drivers' export is really a loader, which has that export too. A
+/// program with a loader built in may also open the system's, and must not be refused. Drivers are
+/// large, so only a file with a loader's name is searched.
 fn is_loader(name: &CStr, obeys: impl FnOnce() -> bool) -> bool {
     let file_name = name.to_bytes().rsplit(|byte| b"\\/".contains(byte)).next();
     let stem = file_name.and_then(|name| name.split(|&byte| byte == b'.').next());
     stem.is_some_and(|stem| stem.eq_ignore_ascii_case(b"OpenCL")) && obeys()
 }
 
-/// Whether this is the file of a loader that would open the proxy. One that reads a variable
-/// holds its name.
+/// Whether this is the file of a loader that would open the proxy. A loader that reads
+/// `OCL_ICD_FILENAMES` must have that name somewhere in its file.
 pub fn obeys(file: &[u8]) -> bool {
     memmem::find(file, b"OCL_ICD_FILENAMES").is_some()
 }

@@ -1,7 +1,7 @@
-//! Windows.
+//! What the libraries need of Windows.
 
+mod confine;
 mod exports;
-mod hold;
 mod module;
 
 use std::ffi::{CStr, OsStr, OsString, c_void};
@@ -9,8 +9,8 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use cl_sys::cl_context_properties;
+pub use confine::{confine, confine_loader, refused_drivers};
 pub use exports::obeys;
-pub use hold::{hold, hold_loader, refused_drivers};
 use libloading::Library;
 use libloading::os::windows;
 pub use module::{Module, replace_entry};

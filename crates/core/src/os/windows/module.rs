@@ -1,4 +1,5 @@
-//! A program or DLL that is loaded in this process.
+//! A program or DLL that is loaded in this process, and the table through which it calls its
+//! imports. The proxy rewrites entries of that table to confine a loader.
 
 use std::ffi::{OsString, c_void};
 use std::io;
@@ -8,7 +9,7 @@ use std::ptr::null_mut;
 
 use object::LittleEndian;
 use object::pe::{IMAGE_DIRECTORY_ENTRY_IMPORT, ImageDosHeader};
-use object::read::pe::{ImageNtHeaders, ImageOptionalHeader, Import, ImportTable};
+use object::read::pe::{ImageNtHeaders, Import, ImportTable};
 use windows_sys::Win32::Foundation::HMODULE;
 use windows_sys::Win32::System::Diagnostics::Debug::RtlCaptureStackBackTrace;
 use windows_sys::Win32::System::LibraryLoader::{
@@ -28,7 +29,8 @@ pub type Headers = object::pe::ImageNtHeaders32;
 /// The most UTF-16 units in a path.
 const LONGEST_PATH: usize = 1 << 15;
 
-/// It holds no reference, so it is used only while its code is running or its library is open.
+/// A module's handle. It does not keep the module loaded, so it may be used only while that
+/// module's code is running or its library is open.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Module(pub(super) HMODULE);
 
@@ -82,18 +84,23 @@ impl Module {
 /// # Safety
 /// A module is loaded at `start`, and outlives the result.
 unsafe fn imports_of<'a>(start: *const u8) -> object::Result<Vec<(&'a [u8], usize)>> {
-    // SAFETY: a loaded image is mapped whole, and only its headers and lists of names are read,
-    // which never change.
-    let first = |length| unsafe { std::slice::from_raw_parts(start, length) };
-    // Under Wine, asking the system for the size fails while a tracer or a debugger is attached.
-    let header_pages = first(region_at(start.cast()).RegionSize);
+    // SAFETY: a loaded image is mapped whole. Only its headers and the section that lists its
+    // imports are looked at, and nothing but loading and `replace_entry` writes to those.
+    let part = |offset: u32, length| unsafe {
+        std::slice::from_raw_parts(start.add(offset as usize), length)
+    };
+    // Under Wine, asking the system for a module's size fails while a debugger is attached.
+    let header_pages = part(0, region_at(start.cast()).RegionSize);
     let mut offset = ImageDosHeader::parse(header_pages)?.nt_headers_offset().into();
     let (headers, directories) = Headers::parse(header_pages, &mut offset)?;
-    let image = first(headers.optional_header().size_of_image() as usize);
+    let sections = headers.sections(header_pages, offset)?;
 
     let mut imports = Vec::new();
     let Some(directory) = directories.get(IMAGE_DIRECTORY_ENTRY_IMPORT) else { return Ok(imports) };
-    let table = ImportTable::new(image, 0, directory.virtual_address.get(LittleEndian));
+    let address = directory.virtual_address.get(LittleEndian);
+    let Some(section) = sections.section_containing(address) else { return Ok(imports) };
+    let (section_start, length) = section.pe_address_range();
+    let table = ImportTable::new(part(section_start, length as usize), section_start, address);
     for library in table.descriptors()? {
         let library = library?;
         // Without this list, loading has overwritten the names.

@@ -89,7 +89,8 @@ impl WarmProbe {
         let (tie, mut its_end) = UnixStream::pair()?;
         let in_child = || {
             rename("opencl-probe");
-            close_all_but(&[kept, &[0, its_end.as_raw_fd()]].concat());
+            // SAFETY: this child uses only the kept descriptors, and never returns.
+            unsafe { close_all_but(&[kept, &[0, its_end.as_raw_fd()]].concat()) };
             work();
             let _ = std::env::set_current_dir("/");
             let _ = its_end.read_to_end(&mut Vec::new());

@@ -1,4 +1,4 @@
-//! Keeps a loader from opening drivers.
+//! Confines a loader: keeps it from opening any driver but the proxy.
 //!
 //! No setting makes a Windows loader leave out the installed drivers. But it opens those of
 //! `OCL_ICD_FILENAMES` first, and that gives the proxy its chance: it replaces the functions with
@@ -24,14 +24,16 @@ use crate::process_lock::ProcessLock;
 static REFUSED: ProcessLock<Vec<OsString>> = ProcessLock::new(Vec::new());
 
 /// Keeps the loader that is calling the proxy from opening any other driver.
-pub fn hold_loader() -> io::Result<()> {
+pub fn confine_loader() -> io::Result<()> {
     // A loader unloads a driver that has no platform, and would then call our functions still.
     let loader = Module::pin_ours().and_then(Module::caller);
-    hold(loader.ok_or_else(|| io::Error::other("the proxy cannot tell which library called it"))?)
+    confine(
+        loader.ok_or_else(|| io::Error::other("the proxy cannot tell which library called it"))?,
+    )
 }
 
-pub fn hold(loader: Module) -> io::Result<()> {
-    let mut is_held = false;
+pub fn confine(loader: Module) -> io::Result<()> {
+    let mut is_confined = false;
     for (name, entry) in loader.imports()? {
         let replacement = match &name[..] {
             b"LoadLibraryA" => load_library as *mut c_void,
@@ -40,12 +42,12 @@ pub fn hold(loader: Module) -> io::Result<()> {
         };
         // SAFETY: the replacement has the function's type, and only loading writes this table.
         unsafe { replace_entry(entry, replacement) }?;
-        is_held = true;
+        is_confined = true;
     }
-    if is_held { Ok(()) } else { Err(io::Error::other("it opens drivers in an unknown way")) }
+    if is_confined { Ok(()) } else { Err(io::Error::other("it opens drivers in an unknown way")) }
 }
 
-/// The drivers that held loaders have asked for, in their order.
+/// The drivers that confined loaders have asked for, in their order.
 pub fn refused_drivers() -> Vec<OsString> {
     REFUSED.lock().clone()
 }
