@@ -1,4 +1,4 @@
-//! Contexts and programs, handed to the caller.
+//! The C functions that create a context or build a program. The caller owns what they return.
 
 use std::ffi::c_char;
 use std::ptr::null_mut;

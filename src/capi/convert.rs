@@ -1,4 +1,5 @@
-//! Between C's arguments and Rust's values.
+//! Turns C's arguments into Rust's values, and results back into C's outputs. C callers may pass
+//! NULL for almost anything, so those checks are made once, here.
 
 use std::ffi::{CStr, c_char};
 use std::ptr::null_mut;
@@ -19,7 +20,8 @@ pub unsafe fn c_string<'a>(text: *const c_char) -> Option<&'a CStr> {
     (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) })
 }
 
-/// Selects as the further functions do, for which NULL means `OPENCL_TARGET`.
+/// Selects for `opencl_target_find` and the functions like it, to which a NULL target means the
+/// value of `OPENCL_TARGET`. `read` is shown the selected devices.
 ///
 /// # Safety
 /// `target` is NULL or a C string.
@@ -67,7 +69,8 @@ pub unsafe fn put_text(text: &str, buffer: *mut c_char, size: usize) -> usize {
     text.len()
 }
 
-/// Runs the body of a function that reports by code and last error.
+/// Runs the body of a function that returns a status code and sets the last error. A panic becomes
+/// such an error too.
 pub fn reporting<T>(body: impl FnOnce() -> Result<T, Code>) -> Result<T, Code> {
     guard(body, |bug| Err(last::fail(StatusError::new(Code::OUT_OF_HOST_MEMORY, bug))))
 }

@@ -1,4 +1,4 @@
-//! Facts about a device that the caller already holds.
+//! The C functions that describe a device which the caller already has.
 
 use std::ffi::c_char;
 

@@ -1,4 +1,5 @@
-//! Selection that reports by code and last error.
+//! The C functions that select a device without ever printing or aborting. They return a status
+//! code, and leave the reason for `opencl_target_last_error`.
 
 use std::ffi::c_char;
 use std::ptr::null_mut;

@@ -1,4 +1,8 @@
-//! Each thread's last answer. It explains a failure, and answers a repeated target without a lock.
+//! Remembers each thread's last search.
+//!
+//! That serves two ends. `opencl_target_last_error` needs it, to explain a failure after the call
+//! has returned. And a program that selects in a loop gets the same answer again without parsing
+//! its target or taking a lock.
 
 use std::cell::{Cell, OnceCell};
 use std::ffi::{CStr, CString, c_char};
@@ -21,12 +25,14 @@ pub struct KeptSearch {
 #[derive(Default)]
 struct ThreadState {
     answer: Option<KeptSearch>,
-    /// The last error, unless it is the answer's.
+    /// The message of a failure that was no search, such as a failed build. When this is `None`,
+    /// the last error is the message of `answer`.
     reason: Option<CString>,
 }
 
 thread_local! {
-    // It has no destructor of its own, so it still works in `atexit` handlers.
+    // A thread-local with a destructor is gone by the time that `atexit` handlers run, and those
+    // may select too. So `STATE` has no destructor, and `AT_THREAD_EXIT` frees it.
     static STATE: Cell<ManuallyDrop<Option<Box<ThreadState>>>> =
         const { Cell::new(ManuallyDrop::new(None)) };
     static AT_THREAD_EXIT: Release = const { Release };
@@ -60,7 +66,8 @@ fn with_state<T>(work: impl FnOnce(&mut ThreadState) -> T) -> T {
 impl KeptSearch {
     fn new(target: &[u8], asked: (Dialect, Extent)) -> Self {
         let mut search = search(target, asked.0, asked.1);
-        // A plain target may be huge, and is not worth a copy.
+        // A plain target may be of any length. A huge one is not worth copying, so its search is
+        // not kept for reuse.
         search.inputs.take_if(|_| target.len() > LONGEST_QUERY);
         let target = if search.inputs.is_some() { target.into() } else { Box::default() };
         Self { target, asked, search, message: OnceCell::new() }
@@ -104,7 +111,8 @@ pub fn select<T>(
     with_state(|ThreadState { answer, reason }| {
         let answer = match answer {
             Some(answer) if answer.answers(target, asked) => answer,
-            // Nothing is dropped before the search ends, since `target` may point into a message.
+            // A caller may pass the text of the last error as its target. So the old answer, which
+            // owns that text, is dropped only after the new search has ended.
             _ => answer.insert(KeptSearch::new(target, asked)),
         };
         *reason = None;
@@ -122,7 +130,7 @@ pub fn fail(StatusError { code, mut reason }: StatusError) -> Code {
     code
 }
 
-/// Valid until this thread's next outcome.
+/// The last error's text, which stays valid until this thread's next selection or build.
 pub fn message() -> *const c_char {
     with_state(|ThreadState { answer, reason }| {
         let latest = || answer.as_ref().map(KeptSearch::message);

@@ -1,4 +1,5 @@
-//! The two functions of the header-only library, which report by printing.
+//! The two functions that the header-only library had. They return no status, so they report
+//! trouble as that library did: by printing, and by aborting when a driver or the loader fails.
 
 use std::ffi::{CStr, c_char};
 use std::io::{IsTerminal, Write, stderr, stdout};
@@ -68,7 +69,8 @@ fn select(target: &[u8], is_from_variable: bool) -> Option<DeviceHandle> {
     })
 }
 
-/// Warns of each trouble once, since programs select in loops.
+/// Warns that a driver was passed over. Programs select in loops, so each distinct warning is
+/// printed only once.
 fn warn(answer: &KeptSearch) {
     const MOST_REMEMBERED: usize = 16;
     static WARNED: ProcessLock<Vec<String>> = ProcessLock::new(Vec::new());
@@ -83,7 +85,8 @@ fn warn(answer: &KeptSearch) {
 
 fn internal_error(cause: &str) -> ! {
     let message = format!("internal error: {cause}");
-    // A stream whose reader has gone must not turn the abort into a quiet SIGPIPE.
+    // If stdout is a closed pipe, printing would end the program with SIGPIPE, and it would never
+    // reach the abort that callers expect.
     os::ignore_broken_pipes();
     os::flush_c_stdout();
     let _ = stdout().write_all(signed(&message).as_bytes()).and_then(|()| stdout().flush());

@@ -1,4 +1,4 @@
-//! Creates a context on a selected device.
+//! Creates a context on a selected device, and names that device if the driver refuses.
 
 use opencl_target_core::opencl::{
     CallError, Code, Context, ContextProperties, DeviceId, Loader, Properties,

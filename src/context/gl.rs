@@ -1,4 +1,5 @@
-//! Chooses the device that shares with the current OpenGL context.
+//! Creates a context that shares with the thread's current OpenGL context. Only the GPU that runs
+//! that OpenGL context can share, so the drivers are asked which device that is.
 
 use opencl_target_core::device::Inventory;
 use opencl_target_core::opencl::{Code, Context, DeviceId, GlContext, gl_driving_device};
@@ -46,8 +47,8 @@ pub fn gl_context(matches: &[DeviceHandle]) -> Result<(Context, DeviceHandle), S
     })
 }
 
-/// What each platform with the extension names as running `gl`. Platforms without a match
-/// are asked too: they tell an excluded device from a missing one.
+/// The devices that run `gl`, according to each platform that offers sharing. Platforms without a
+/// match are asked too, so that the error can say when the target excludes the right device.
 fn driving_devices(inventory: &Inventory, gl: &GlContext) -> Vec<DeviceId> {
     let sharing = inventory.devices().iter().filter(|device| device.has_khronos_gl_sharing());
     let mut platforms: Vec<_> = sharing.filter_map(|device| device.platform.handle).collect();

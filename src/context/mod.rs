@@ -1,4 +1,5 @@
-//! From a selection to a context, and from source to a program.
+//! The steps that follow a selection in most C programs: creating a context, and building a program
+//! in it. Rust programs use opencl3 or ocl for these, so only the C functions call this module.
 
 mod build;
 mod create;

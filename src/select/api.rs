@@ -1,4 +1,5 @@
-//! Selecting by a target.
+//! The two functions with which a Rust program selects, and the search that they share with the C
+//! functions.
 
 use opencl_target_core::query::{self, BEST, Dialect, Extent, Inputs, Target};
 
@@ -37,7 +38,8 @@ pub fn select_all(target: impl AsRef<[u8]>) -> Result<Selection<DeviceHandle>, E
 /// What a search for a target gave.
 pub struct Search {
     pub result: Result<Selection<DeviceHandle>, Error>,
-    /// The same search gives the same result while these are current. `None` if it may not.
+    /// What the target read from the environment. While those values stay the same, this result may
+    /// be reused. `None` if it must not be, as after a driver's failure, which may pass.
     #[cfg_attr(not(feature = "c-api"), expect(dead_code, reason = "only C calls are remembered"))]
     pub inputs: Option<Inputs>,
 }

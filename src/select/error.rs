@@ -1,4 +1,4 @@
-//! Why nothing was selected.
+//! The error that a failed selection gives, with a message that is meant for the program's user.
 
 use std::fmt;
 
@@ -56,7 +56,7 @@ impl Error {
         Self::Loader { code: error.code.0 }
     }
 
-    /// For an empty selection by `target`, which was written as `text`.
+    /// The error for a `target`, written as `text`, whose `selection` came out empty.
     pub(super) fn of<D>(text: &[u8], target: &Target, selection: &Selection<D>) -> Self {
         let Some(trouble) = summary(&selection.failures) else {
             return Self::NoMatch(NoMatch(match target.as_plain() {
@@ -82,7 +82,8 @@ pub struct NoMatch(Reason);
 #[derive(Clone, Debug)]
 enum Reason {
     Explained(String),
-    /// Explained only on demand, since that needs facts which the search did not. A plain target
+    /// A plain target that matched nothing. The search read only the devices' versions, and the
+    /// explanation needs every fact, so it is worked out only if someone displays it. The target
     /// may be huge, so only its start is kept.
     Plain(Box<[u8]>),
 }

@@ -1,4 +1,5 @@
-//! A selected device: its raw handles and its facts.
+//! A selected device. A handle is only two pointers, so that selecting stays cheap, and its facts
+//! are read when the caller asks for them.
 
 use std::ffi::c_void;
 use std::fmt;
@@ -140,7 +141,8 @@ fn api() -> &'static Api {
 
 impl fmt::Display for DeviceHandle {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        // Only the inventory knows a device's twins. A sub-device is not in it.
+        // Telling identical devices apart needs the whole inventory. A sub-device is not in the
+        // inventory, so it is described by itself.
         let line = self.in_inventory(|device| Some(device.describe()));
         out.write_str(&line.unwrap_or_else(|| self.read().describe()))
     }

@@ -1,4 +1,5 @@
-//! The one view of the machine that a process's threads share.
+//! Keeps what the drivers have said for the life of the process, so that all threads share it and
+//! each driver is asked only once.
 
 use std::sync::Arc;
 
@@ -7,7 +8,8 @@ use opencl_target_core::machine::Machine;
 use opencl_target_core::opencl::{CallError, Loader};
 use opencl_target_core::process_lock::ProcessLock;
 
-/// Also keeps threads out of PoCL's first `clGetDeviceIDs`, which is not thread-safe.
+/// The lock has a second job. PoCL's first `clGetDeviceIDs` is not thread-safe, and tells some
+/// threads that there is no device.
 static MACHINE: ProcessLock<Option<Machine>> = ProcessLock::new(None);
 
 /// Gives `None` if there is no loader.

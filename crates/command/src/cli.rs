@@ -1,4 +1,5 @@
-//! The command line.
+//! The command line's definition, from which clap also makes the help, the manual page and the
+//! completions.
 
 use std::ffi::OsString;
 use std::time::Duration;
@@ -143,14 +144,16 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
 impl Cli {
     pub fn read(arguments: &[OsString]) -> Result<Self, clap::Error> {
         Self::try_parse_from(arguments).map_err(|error| {
-            // An error repeats what was typed, so it is made again from a harmless copy.
+            // clap's error repeats what was typed, which may hold escape sequences. So the error
+            // that we show is made from a copy in which those are spelled out.
             let harmless = arguments.iter().map(|word| printable(&word.to_string_lossy()));
             Self::try_parse_from(harmless).err().unwrap_or(error)
         })
     }
 }
 
-/// If `arguments`, which did not parse, were meant for `env`: the shell that awaits its output.
+/// For a command line that did not parse: if it was meant for `env`, the shell that will evaluate
+/// our output. That shell must be given settings that show no device.
 pub fn shell_of_bad_env(arguments: &[OsString]) -> Option<Shell> {
     let words: Vec<_> = arguments.iter().skip(1).map(|word| word.to_string_lossy()).collect();
     let words: Vec<_> = words.iter().flat_map(|word| word.splitn(2, '=')).collect();

@@ -1,4 +1,6 @@
-//! The `opencl-target` command.
+//! The `opencl-target` command. `show` has `list` and `which`, and `launch` has `run` and `env`.
+//! Both get their devices from `probe`, and `system` has what each operating system does in its own
+//! way.
 
 // Rust's own start-up ignores SIGPIPE and reopens closed streams, and `run` would pass both on.
 #![cfg_attr(all(target_os = "linux", not(test)), no_main)]

@@ -1,4 +1,5 @@
-//! The command's two streams.
+//! Writes to standard output and standard error. A reader that has gone, such as `head`, is no
+//! error.
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};

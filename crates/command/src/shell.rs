@@ -1,4 +1,5 @@
-//! How each shell sets and unsets a variable.
+//! How each shell sets and unsets a variable. `env`'s output is evaluated, so every value has to
+//! stay text whatever it holds. A value that a shell cannot carry safely is refused.
 
 use std::ffi::OsStr;
 

@@ -1,4 +1,4 @@
-//! The variables that OpenCL loaders read.
+//! Reads and sets environment variables, above all the lists of files that OpenCL loaders read.
 
 use std::env::{join_paths, split_paths, var_os};
 use std::ffi::{OsStr, OsString};

@@ -1,4 +1,8 @@
-//! How `run` and `env` tell the proxy driver what they chose. The spelling is private.
+//! The value of `OPENCL_TARGET_CHOSEN`, with which `run` and `env` tell the proxy driver what they
+//! chose.
+//!
+//! It is `TYPE+JOBS+LIBRARY@KEY/NAMES,KEY/NAMES+LIBRARY@...`, and holds only characters that every
+//! shell can carry. Only the command and the proxy of one release need to agree on it.
 
 use std::ffi::OsString;
 use std::fmt;
@@ -23,7 +27,7 @@ pub fn is_proxy(path: &Path) -> bool {
     name.trim_start_matches("lib").starts_with("opencl_target_proxy")
 }
 
-/// With no device, it stands for a failed `env`.
+/// A choice of devices. An `env` that fails sets one with no device, so that programs see none.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Chosen {
     /// The type that `--as` gives the devices.
@@ -41,7 +45,8 @@ pub type JobId = u64;
 pub struct ChosenDevice {
     pub library: OsString,
     pub key: DeviceKey,
-    /// They are passed on, since some come from drivers that the program does not load.
+    /// The names that claim its card. The proxy cannot work them out, because some come from other
+    /// drivers of that card, which the program does not load.
     pub claim_names: Vec<ClaimName>,
 }
 

@@ -1,5 +1,7 @@
-//! What the drivers have said so far. Each answer is asked for once, when first needed. A
-//! failure is never kept, so that a passing fault does not hide a device for good.
+//! Applies targets to the devices of this process, asking the drivers as little as possible.
+//!
+//! Each answer is asked for when it is first needed, and then kept. A failure is never kept, so a
+//! passing fault does not hide a device for good.
 
 use std::sync::Arc;
 
@@ -75,7 +77,9 @@ impl Machine {
         self.inventory.insert(Arc::new(Inventory::new(listings, Vec::new()))).clone()
     }
 
-    /// A broken driver is common, so one that still lists no device causes no new reading.
+    /// Whether `inventory` can be used again. After a failure it is normally read afresh. But many
+    /// machines have a driver that always fails, so if every platform that failed still fails in
+    /// the same way, the old inventory stands.
     fn still_holds(&self, inventory: &Inventory) -> bool {
         let is_unchanged = |(known, platform): (&AskedPlatform, &Arc<Platform>)| {
             platform.failure.is_none() || known.devices().err() == platform.failure

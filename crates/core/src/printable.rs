@@ -1,4 +1,5 @@
-//! Shows text from users and drivers without letting it act on a terminal.
+//! Makes text from users, drivers and other jobs safe to show. Such text may hold escape sequences,
+//! with which it could rewrite a terminal or fake a line of our output.
 
 /// The most characters of one string that a message repeats.
 const BRIEF: usize = 160;

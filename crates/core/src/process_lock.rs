@@ -1,7 +1,9 @@
 //! A lock that cannot hang the child of a `fork`.
 //!
-//! A child has only the thread that forked, so a lock that another thread held stays taken for
-//! ever. Such a child leaves the half-made value behind and starts with a new one.
+//! A child has only the thread that forked. If another thread held an ordinary lock at that moment,
+//! nobody would ever release it in the child. So the first time that a process uses this lock, it
+//! checks whether the lock was inherited in a taken state. If so, it abandons the value, which may
+//! be half written, and starts again with a default one.
 
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError};
@@ -25,14 +27,17 @@ impl<T: Default> ProcessLock<T> {
     }
 
     fn lock_as(&self, process: u32) -> MutexGuard<'_, T> {
-        // Only the first thread of each process may judge the lock. The others wait for it.
+        // The check must be made before any thread of this process takes the lock, or an ordinary
+        // use would look like an inherited one. So the first thread sets this bit while it checks,
+        // and the others wait.
         const JUDGING: u32 = 1 << 31;
         loop {
             let last = self.process.load(Ordering::SeqCst);
             if let Some(replacement) = self.replacement.get() {
                 return replacement.lock_as(process);
             } else if last == process {
-                // A panic leaves nothing half-written: each user stores its facts whole.
+                // A poisoned lock is safe to use, because each user stores a value only when it is
+                // complete.
                 return self.value.lock().unwrap_or_else(PoisonError::into_inner);
             } else if last == process | JUDGING {
                 std::thread::yield_now();

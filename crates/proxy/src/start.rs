@@ -17,7 +17,8 @@ pub struct Loaded {
 
 pub struct ProxiedPlatform {
     pub driver: DriverPlatform,
-    /// If not, the driver already answers as the view would.
+    /// False if the driver by itself shows exactly the chosen devices, so that nothing has to be
+    /// hidden.
     pub needs_hooks: bool,
 }
 

@@ -1,4 +1,5 @@
-//! From the command line to a selection.
+//! The first half of `run` and `env`: read the target, check that the choice can be enforced, ask
+//! the drivers, and select.
 
 use std::ffi::OsStr;
 

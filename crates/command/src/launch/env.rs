@@ -1,4 +1,5 @@
-//! `opencl-target env`.
+//! `opencl-target env`: prints the shell commands that steer every later program of a shell, and
+//! that save the old values so that `env --undo` can put them back.
 
 use std::env::var_os;
 use std::ffi::OsString;
@@ -44,7 +45,7 @@ fn print_no_device(shell: Shell, current: &[Current]) {
     }
 }
 
-/// A managed variable as the shell has it now.
+/// One of the variables that a launch may change, as the shell has it now.
 struct Current {
     name: &'static str,
     value: Option<OsString>,
@@ -82,8 +83,9 @@ fn commands(
 }
 
 impl Current {
-    /// What the shell must set so that this variable has its `setting`, or else its value from
-    /// before any `env`, and so that it can be undone.
+    /// The variables that the shell must set, or with `None` unset, for this one. It gets its
+    /// `setting` if it has one, and otherwise its value from before any `env`. Its saved copy is
+    /// updated to match, so that the change can be undone.
     fn changes(&self, setting: Option<&Option<OsString>>) -> Vec<(String, Option<OsString>)> {
         let original = var_os(self.name);
         let wanted = setting.unwrap_or(&original);

@@ -1,4 +1,5 @@
-//! `opencl-target run`.
+//! `opencl-target run`: chooses devices, claims them if the target asks for that, and starts the
+//! program with the variables that show it only those.
 
 use opencl_target_core::device::Device;
 use opencl_target_core::printable::{brief, joined};
@@ -46,7 +47,8 @@ pub fn run(options: &RunOptions) -> Result<(), Failure> {
     Err(Failure::Program(name, run_program(program)))
 }
 
-/// It gives no position, since the loader may not have been asked for its order.
+/// How `--verbose` names a device. It leaves out the position, because a launch does not usually
+/// ask the loader for its order.
 fn log_entry(device: &Device) -> String {
     let uuid = device.reported.uuid.map(|uuid| format!("uuid={uuid}"));
     format!("{} {}", device.describe(), uuid.or(device.identify()).unwrap_or_default())

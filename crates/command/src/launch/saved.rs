@@ -1,4 +1,8 @@
-//! What `env` saves of each variable that it changes, so that it can be undone.
+//! What `env` saves of each variable that it changes, so that the change can be undone.
+//!
+//! The saved value is a hash of what `env` set, then `=` and the earlier value if there was one.
+//! The hash shows whether something else, such as Slurm, has set the variable since. If so, undoing
+//! must leave the newer value alone.
 
 use std::env::split_paths;
 use std::ffi::{OsStr, OsString};
@@ -8,7 +12,7 @@ use xxhash_rust::xxh64::xxh64;
 
 use crate::variables::{FILENAMES_VARIABLE, LAYERS_VARIABLE, VENDORS_VARIABLE, is_proxy, list_of};
 
-/// Comes after the mark of the value that `env` gave, if the variable had a value before.
+/// Separates the hash from the earlier value.
 const WAS: &str = "=";
 
 /// The variable in which `name` is saved.
@@ -31,7 +35,8 @@ pub fn save(before: Option<&OsStr>, given: Option<&OsStr>) -> OsString {
 pub fn base(name: &str, now: Option<&OsStr>, saved: &OsStr) -> Option<OsString> {
     match saved.as_encoded_bytes().strip_prefix(mark(now).as_bytes()) {
         Some(rest) => rest.strip_prefix(WAS.as_bytes()).map(os_string),
-        // Whatever was added to these stays, but never the proxy.
+        // Someone has changed one of the loader's lists since, perhaps by adding to it. Keep their
+        // entries, and take out only the proxy.
         None if [VENDORS_VARIABLE, FILENAMES_VARIABLE, LAYERS_VARIABLE].contains(&name) => {
             list_of(split_paths(now?).filter(|path| !is_proxy(path)))
         }

@@ -36,8 +36,9 @@ pub const MANAGED: [&str; 9] = [
 /// A variable to set, or with `None` to unset.
 pub type Setting = (&'static str, Option<OsString>);
 
-/// ocl-icd reads the first variable and the other loaders the second. Each then loads only the
-/// proxy, and shows no platform if that is gone.
+/// The settings that point a loader at the proxy driver. ocl-icd reads `OCL_ICD_VENDORS`, and the
+/// other loaders `OCL_ICD_FILENAMES`. Each then loads only the proxy, and shows no platform if that
+/// file is gone.
 pub fn through_proxy(proxies: &[PathBuf], chosen: &Chosen) -> Vec<Setting> {
     let other_layers = paths_in(LAYERS_VARIABLE).into_iter().filter(|layer| !is_proxy(layer));
     vec![
@@ -88,7 +89,8 @@ impl Launch {
         settings
     }
 
-    /// With this, NVIDIA's driver does not start its other cards, and CUDA keeps off them too.
+    /// The value for `CUDA_VISIBLE_DEVICES` that names only the chosen cards, if one is needed.
+    /// With it, NVIDIA's driver does not start its other cards, and CUDA keeps off them too.
     pub fn cuda_devices(&self) -> Option<OsString> {
         let is_on_cuda = |device: &&Device| device.platform.family == Family::Cuda;
         let cards: Vec<_> = self.devices().filter(is_on_cuda).collect();

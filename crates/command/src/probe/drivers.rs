@@ -29,7 +29,8 @@ struct Entry {
     warm: Option<Child>,
 }
 
-/// Probes that run while the OpenCL library is inspected, each with its driver's library.
+/// Drivers' probes that are started before the loader has been inspected, so that the two overlap.
+/// Each is kept under the name of its driver's library.
 #[derive(Default)]
 pub struct EarlyProbes(Vec<(OsString, Probe)>);
 
@@ -88,8 +89,9 @@ impl Drivers {
         })
     }
 
-    /// The drivers that showed the loader more than their own probe. Some lock their device, so
-    /// the two probes got in each other's way.
+    /// The drivers that showed the loader's probe more devices than they showed their own probe.
+    /// Some drivers let only one process have a device, and the two probes ran at the same time, so
+    /// these are worth asking again.
     pub fn locked_out(&self, loader_order: &[ListedPlatform]) -> Vec<usize> {
         let saw_less = |listed: &ListedPlatform| {
             let origin = listed.origin?;

@@ -1,4 +1,5 @@
-//! Puts the drivers' platforms in the loader's order.
+//! Numbers the drivers' platforms as the loader would, so that `position=` and plain targets mean
+//! the same to the command as to a program.
 
 use std::cmp::Reverse;
 

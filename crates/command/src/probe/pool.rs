@@ -112,7 +112,8 @@ pub fn finish<T: DeserializeOwned>(
         wait_for_news(running.iter().map(|(_, probe)| &probe.child), TICK);
 
         if last_tick.elapsed() >= TICK {
-            // A longer gap means that we were stopped or starved ourselves.
+            // A gap much longer than a tick means that this process was stopped or starved. The
+            // probes probably were too, so only part of the gap counts against them.
             let elapsed = std::mem::replace(&mut last_tick, Instant::now()).elapsed().min(TICK * 2);
             for (_, probe) in &mut running {
                 probe.charged += probe.child.time_to_charge(elapsed);

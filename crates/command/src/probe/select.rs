@@ -1,4 +1,5 @@
-//! Selects as it would from every driver, but starts none that cannot affect the result.
+//! Selects for a launch. The result is the same as if every driver had been asked, but a driver
+//! that cannot affect it is never started. That is where `run` saves its time.
 
 use opencl_target_core::device::{Device, Inventory, KnownDriver};
 use opencl_target_core::query::{Extent, Selection, Target};
@@ -70,7 +71,8 @@ impl Prober {
     }
 }
 
-/// The selection, if the drivers that could affect the alternatives up to this one decide it.
+/// Gives the selection if it is final: one of the alternatives up to this one has a match, and the
+/// loader's order does not matter.
 fn settled(
     target: &Target,
     alternative: usize,
@@ -90,8 +92,9 @@ fn needs_loader_order(target: &Target, inventory: &Inventory) -> bool {
         .is_some_and(|it| it.devices.windows(2).any(|two| platform(&two[0]) != platform(&two[1])))
 }
 
-/// Whether its devices could change what one alternative selects from `inventory`: either they
-/// match, or they are the card of a match, which would then count as their duplicate.
+/// Whether the devices of a `driver` that has not been asked could change what one alternative
+/// selects from `inventory`. They could if they might match. They also could if they might be the
+/// same card as a match, which would then count as their duplicate.
 fn may_affect(
     driver: &KnownDriver,
     target: &Target,

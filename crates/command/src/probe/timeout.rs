@@ -1,4 +1,4 @@
-//! How long a driver may take.
+//! How long a driver may take before it counts as hung, which `OPENCL_TARGET_TIMEOUT` sets.
 
 use std::time::Duration;
 

@@ -1,5 +1,8 @@
-//! For each device, a short target that selects exactly it, that a person might have written, that
-//! needs no quoting in a shell and, if at all possible, that does not depend on the loader's order.
+//! Finds the target that `list` prints for each device.
+//!
+//! It has to select exactly that device and need no quoting in a shell. It should also look like
+//! something that a person would write, and not depend on the loader's order. So candidates are
+//! tried from the most natural to the least, and `position=` is the last resort.
 
 use opencl_target_core::device::{Device, Inventory, Kind, ties};
 use opencl_target_core::query::all_matches;

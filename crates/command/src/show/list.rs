@@ -1,4 +1,5 @@
-//! `opencl-target list`.
+//! `opencl-target list`: a table of devices, each with a target that selects it, and below it
+//! whatever may explain a device that is not there.
 
 use std::ffi::OsStr;
 
@@ -122,7 +123,8 @@ fn cells(inventory: &Inventory, row: &Row) -> [Cell; COLUMNS.len()] {
     ]
 }
 
-/// The word of a platform's version that tells it from another platform of its name.
+/// Where several platforms have one name, the word of this one's version that tells it from the
+/// others, such as "3679.0".
 fn release(inventory: &Inventory, platform: &Platform) -> Option<String> {
     const LONGEST: usize = 16;
     fn words(version: &str) -> impl DoubleEndedIterator<Item = &str> {

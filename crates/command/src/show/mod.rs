@@ -1,4 +1,5 @@
-//! `list` and `which`.
+//! `list` and `which`, the two subcommands that only look. They ask every driver, and claim
+//! nothing.
 
 mod json;
 mod labels;

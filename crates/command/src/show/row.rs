@@ -1,4 +1,5 @@
-//! A device, with what is shown beside it.
+//! A device together with what `list` and `which` show beside it: its target, its holder, and the
+//! device that it duplicates.
 
 use opencl_target_core::device::Device;
 use opencl_target_core::query::Selection;
@@ -26,7 +27,7 @@ pub fn rivals(probed: &Probed) -> Holders {
 pub fn rows<'a>(probed: &'a Probed, rivals: &Holders) -> Vec<Row<'a>> {
     let inventory = probed.inventory();
     let devices = inventory.devices();
-    // Inside a job, a card that has not been shared out is that job's.
+    // Inside a job, a card that no inner job has claimed is still held by the outermost job.
     let outermost = if probed.jobs.is_empty() {
         Holders::default()
     } else {

@@ -1,4 +1,5 @@
-//! Aligned columns that fit a width.
+//! Lays out aligned columns. When they are too wide for the terminal, the columns that may be cut
+//! give up width, and the target at the end of a row always stays whole.
 
 use anstyle::Style;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};

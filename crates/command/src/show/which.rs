@@ -1,4 +1,5 @@
-//! `opencl-target which`.
+//! `opencl-target which`: the device that a target selects, and for every other device the reason
+//! that it was not selected.
 
 use std::ffi::{OsStr, OsString};
 

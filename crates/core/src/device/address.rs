@@ -1,4 +1,4 @@
-//! What identifies one card: its UUID and its PCI address.
+//! A card's UUID and its PCI address, spelled as nvidia-smi and lspci print them.
 
 use std::fmt;
 
@@ -9,7 +9,8 @@ use xxhash_rust::xxh64::xxh64;
 pub struct Uuid(pub u128);
 
 impl Uuid {
-    /// The UUID that `name` spells, or else one that stands for this name.
+    /// The UUID that `name` spells in hexadecimal. Schedulers also use names of other forms, such
+    /// as `GPU-.../1/0` for a MIG slice, and such a name is hashed into a UUID of its own.
     pub(super) fn from_name(name: &str) -> Self {
         let spelled = u128::from_str_radix(&name.replace('-', ""), 16);
         Self(spelled.unwrap_or_else(|_| xxh64(name.to_ascii_lowercase().as_bytes(), 0).into()))

@@ -1,4 +1,8 @@
-//! Which devices are one card, however many drivers offer it.
+//! Works out which devices are the same card.
+//!
+//! One GPU is often offered by several drivers, such as its vendor's and rusticl. If each counted,
+//! `index=1` could select the first card again, and two jobs could claim one card. Drivers give
+//! different facts, so devices are joined by whatever clues they share.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,9 +10,11 @@ use super::{ClaimName, Device, Kind, Mark, Tier};
 
 #[derive(Default)]
 pub(super) struct Cards {
-    /// For each device, its card. An anonymous stand-in's GPU has each card that it may be.
+    /// For each device, the number of its card. A stand-in's GPU that has neither a UUID nor an
+    /// address gets every card that it might be.
     of_device: Vec<Vec<usize>>,
-    /// For each device, its place in the order in which one is kept for its card.
+    /// For each device, its place in the order of preference. Of one card's devices, queries keep
+    /// the one with the lowest place.
     preference: Vec<usize>,
 }
 
@@ -78,7 +84,10 @@ impl Cards {
             let (siblings, mut others): (Vec<usize>, Vec<usize>) =
                 fellows.partition(|&&other| on_one_platform(&devices[other], device));
             if !is_anonymous_stand_in(device) {
-                // A part must not claim the whole, nor one card a name that may be another's.
+                // A tile must not take the names that another driver has for the whole card, or a
+                // job on the other tile would be locked out. Nor may a device take the names of a
+                // stand-in's GPU that could be either of two cards, or jobs on those two cards
+                // would block each other.
                 let is_whole = siblings.len() == 1 && device.identity.tile.is_none();
                 others.retain(|&other| is_whole && self.of_device[other].len() == 1);
             }
@@ -131,7 +140,8 @@ fn clues(device: &Device, devices: &[Device]) -> Vec<Clue> {
     marks.chain(vendor.map(|vendor| Clue::OnlyIntegratedGpuOf(vendor.0))).collect()
 }
 
-/// The test by which two devices that share `clue` are two cards all the same.
+/// Gives the test that overrules `clue`: if it holds for two devices, they are different cards even
+/// though they share the clue.
 fn contradiction(clue: &Clue) -> fn(&Device, &Device) -> bool {
     fn addresses_differ(a: &Device, b: &Device) -> bool {
         a.reported.pci.zip(b.reported.pci).is_some_and(|(a, b)| !a.matches(b))
@@ -140,7 +150,8 @@ fn contradiction(clue: &Clue) -> fn(&Device, &Device) -> bool {
         Clue::Mark { mark: Mark::Address(_), .. } => {
             |a, b| addresses_differ(a, b) || a.vendor.zip(b.vendor).is_some_and(|(a, b)| a != b)
         }
-        // A model says too little, unless one driver is installed twice.
+        // Different cards can be of one model. So the model joins devices only when their platforms
+        // have the same name, which means that one driver is installed twice.
         Clue::Mark { mark: Mark::Model(_), .. } => {
             |a, b| a.platform.name.as_str() != b.platform.name.as_str()
         }
@@ -158,7 +169,8 @@ fn cards_behind(stand_in: &Device, natives: &[(&Device, usize)]) -> Vec<usize> {
     alike.retain(|(native, _)| {
         native.vendor == stand_in.vendor && (native.kind == stand_in.kind || !is_kind_known)
     });
-    // Drivers disagree on sizes, so memory only decides among cards that it could otherwise be.
+    // Drivers report different sizes for one card. So the size narrows the choice only if some
+    // candidate has exactly this one.
     if alike.iter().any(|(native, _)| native.gibibytes() == stand_in.gibibytes()) {
         alike.retain(|(native, _)| native.gibibytes() == stand_in.gibibytes());
     }

@@ -1,4 +1,5 @@
-//! What is known of a platform and of a device.
+//! Platforms and devices as plain data. They hold no connection to a driver, so the command can
+//! read them in a child process and send them to its parent.
 
 use std::ffi::{OsStr, OsString};
 use std::sync::Arc;
@@ -44,7 +45,7 @@ pub struct Driver {
     pub library: OsString,
     /// `None` for a driver that a variable names.
     pub icd_file: Option<OsString>,
-    /// It belongs to a conda environment or the like, rather than to the system.
+    /// The driver belongs to a conda environment or the like, rather than to the system.
     pub is_from_environment: bool,
 }
 
@@ -69,7 +70,8 @@ pub struct Platform {
     pub driver: Option<Driver>,
     /// Its index in the loader's list.
     pub number: usize,
-    /// Its further indexes: a duplicated `.icd` file lists a platform again.
+    /// The further indexes at which the loader lists this platform, as it does when an `.icd` file
+    /// is duplicated.
     pub repeats: Vec<usize>,
     pub name: Text,
     pub version: String,
@@ -154,7 +156,7 @@ impl Platform {
         self.family.tier()
     }
 
-    /// A `platform` term that matches it, and needs no quotes.
+    /// A term such as `platform=nvidia` that matches this platform and needs no quotes, for hints.
     pub fn term(&self) -> Option<String> {
         let vendors = VENDORS.iter().map(|vendor| vendor.spellings[0]);
         let mut words = vendors.filter(|word| self.name.mentions_any(&[word]));
@@ -183,7 +185,8 @@ impl Device {
         self.reported.name.as_str().split(' ').any(|word| word == "MIG")
     }
 
-    /// Makes it what a program takes it for when the proxy driver gives it these type bits.
+    /// Changes the device into what a program sees under `run --as`, where the proxy driver reports
+    /// these type bits for it.
     pub fn present_as(&mut self, type_bits: u64) {
         let is_unified = matches!(self.kind, Kind::Cpu | Kind::IntegratedGpu);
         self.reported.type_bits = type_bits;
@@ -202,7 +205,8 @@ impl Device {
         self.has_khronos_gl_sharing() || self.has_extension("cl_apple_gl_sharing")
     }
 
-    /// NVIDIA's data-centre cards list only the second extension, which depends on the first.
+    /// NVIDIA's data-centre cards share with OpenGL, but list only `cl_khr_gl_event`, an extension
+    /// that depends on `cl_khr_gl_sharing`.
     pub fn has_khronos_gl_sharing(&self) -> bool {
         self.has_extension("cl_khr_gl_sharing") || self.has_extension("cl_khr_gl_event")
     }

@@ -1,4 +1,7 @@
-//! A machine's platforms, devices and problems, whether they were read here or in a child.
+//! A machine's platforms, devices and problems, with the ranking and the duplicates worked out.
+//!
+//! The library, the filters and the command all select from an [`Inventory`], which is why they
+//! agree. They differ only in how they fill it: in this process, or from probes.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -19,7 +22,8 @@ pub struct Inventory {
     duplicates: Vec<(usize, usize)>,
     /// The devices that call themselves unavailable only because a job has claimed them.
     busy: Vec<usize>,
-    /// What the platforms and drivers that failed might have offered.
+    /// Made-up devices that stand for whatever a failed platform or driver might have offered. An
+    /// `index` refuses to count past them.
     unseen: Vec<Device>,
 }
 
@@ -65,7 +69,8 @@ impl Inventory {
     }
 
     fn add_problem(&mut self, problem: Problem) {
-        // A problem with a code is a failed call on a platform that a filter now hides.
+        // A failure with a status code comes from a platform that a filter hides, and no index
+        // counts hidden devices. A failure without a code is a whole driver's.
         if problem.is_failure() && problem.code.is_none() {
             match problem.driver.as_ref().and_then(KnownDriver::of) {
                 Some(known) => self.unseen.extend(known.unseen_devices()),
@@ -150,7 +155,8 @@ impl Inventory {
             let platform = Platform::clone(&devices[0].platform);
             let shown = devices.iter().enumerate().map(|(number, &device)| {
                 let mut shown = Device { number, unlisted: false, ..device.clone() };
-                // Its old key will be counted again, among fewer twins.
+                // The new inventory will number this device among fewer twins, which changes its
+                // version 1 key. Keep the key that it has on the whole machine too.
                 shown.identity.keys.push(device.identity.old_key);
                 shown
             });

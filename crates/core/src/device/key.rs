@@ -1,13 +1,15 @@
-//! How a device is named to another process. Users store keys as `id=` targets, so the spelling
-//! and the meaning of each format must never change.
+//! A key names a device to another process, and an `id=` target is a key with a label before it.
+//!
+//! Users store ids, so the spelling and the meaning of each format must never change.
 
 use std::fmt;
 
 use xxhash_rust::xxh64::xxh64;
 
-/// The extension function with which a filter gives the keys of a device that it shows, since only
-/// the filter can count hidden twins. It takes the device, and gives its keys with spaces between.
-/// A loader passes the name on only if the platform's suffix follows it.
+/// The name of an extension function that our filters offer. It takes a device, and gives that
+/// device's keys with spaces between them. The library needs it behind a filter, where it cannot
+/// see a device's hidden twins and so cannot work out the keys itself. A loader passes a name on to
+/// a driver only if the platform's suffix follows it.
 pub const KEYS_FUNCTION: &str = "clGetDeviceKeysOpenclTarget";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -16,7 +18,8 @@ pub struct DeviceKey {
     pub format: Format,
     /// A hash of the card and the kind of driver.
     pub card: u64,
-    /// A hash of facts that count only among several devices with one `card`.
+    /// A hash of further facts, such as the driver's release. It matters only when several devices
+    /// have the same `card`.
     pub details: u32,
     /// `None` if no other device has this `card`.
     pub place: Option<Place>,
@@ -31,7 +34,8 @@ pub enum Format {
     Second,
 }
 
-/// Only their order tells twins apart, and only while all of them are there.
+/// A device's place among its twins, which are devices that only their order tells apart. The order
+/// means something only while all of them are there, so their number is kept too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Place {

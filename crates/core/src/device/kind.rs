@@ -1,4 +1,5 @@
-//! What a device really is.
+//! The kinds of device that `type=` tells apart. They are finer than OpenCL's types, and do not
+//! always agree with the type that a driver claims.
 
 /// What a device is, whatever type it claims.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,4 +1,5 @@
-//! A platform with its devices, as one driver lists them.
+//! Reads one platform with all its devices. Identities depend on a device's neighbours, so they are
+//! worked out here, once the whole platform has been read.
 
 use super::facts::{Device, Platform};
 use super::key::{DeviceKey, KEYS_FUNCTION};
@@ -31,7 +32,8 @@ impl Listing {
         listing
     }
 
-    /// NVIDIA's driver takes a millisecond to give its clock, which finding a device does not need.
+    /// Reads all but the facts about speed. NVIDIA's driver takes a millisecond to give its clock,
+    /// and the proxy, which only has to find a device again, does not need it.
     pub fn read_without_speed(
         api: &Api,
         id: PlatformId,

@@ -1,4 +1,4 @@
-//! The names by which vendors, platforms and drivers are known.
+//! Tables of the vendors, platforms and drivers that we know by name. A new one is a new row.
 
 use super::text::Text;
 use crate::opencl::Code;
@@ -92,9 +92,11 @@ pub struct KnownDriver {
     pub(super) platform_name: Option<&'static str>,
     /// Its devices' version, with each digit as 0.
     pub(super) version_shape: &'static [u8],
-    /// The error with which it says that there is no card for it, if that is an unusual one.
+    /// The status that it gives when there is no card for it, if that is not the usual one.
     pub idle_code: Option<Code>,
-    /// It starts much faster while another process has it open, and does not lock its cards.
+    /// Whether `run` keeps this driver open in a probe. That pays only for a driver that starts
+    /// much faster while another process has it open, and is safe only if it does not lock its
+    /// cards.
     pub is_kept_warm: bool,
 }
 

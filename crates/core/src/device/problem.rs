@@ -1,4 +1,5 @@
-//! Why a machine may offer fewer devices than its user expects.
+//! The troubles that are met while asking drivers. They are kept as data beside the devices,
+//! because one broken driver must not stop a selection, and must not go unmentioned either.
 
 use std::fmt;
 

@@ -1,4 +1,5 @@
-//! Where what a driver reports is not so. Each table names the drivers that need it.
+//! Corrections for drivers that report something untrue or unstable. Each quirk is a table or a
+//! function of its own, and says which drivers need it.
 
 use super::address::{PciAddress, Uuid};
 use super::facts::{Device, Platform};
@@ -56,7 +57,8 @@ fn is_amd_apu(device: &Device) -> bool {
         && words.any(|word| AMD_APUS.iter().any(|apu| apu.eq_ignore_ascii_case(word)))
 }
 
-/// In Mesa 25.0, zink gives every GPU one address, and iris gives each that of the integrated one.
+/// In Mesa 25.0, zink reports 00:00.0 for every GPU. iris reports 00:02.0 for every GPU, which is
+/// true only of an integrated one.
 pub(super) fn is_false_address(address: PciAddress, device: &Device, platform: &Platform) -> bool {
     platform.family == Family::Rusticl
         && (device.reported.name.mentions_any(&["zink"])
@@ -88,8 +90,9 @@ pub(super) fn is_ponte_vecchio(device: &Device) -> bool {
         && device.reported.name.mentions_any(&["center gpu max", "[0x0bd"])
 }
 
-/// Where Intel's driver 22.43 knows no address, a UUID is the vendor, the model and the card's
-/// place among those that the mask shows. This puts in its `number` among all cards.
+/// When Intel's driver 22.43 knows no address, it makes a UUID from the vendor, the model and the
+/// card's place among those that `ZE_AFFINITY_MASK` shows. That place changes with the mask, so
+/// this replaces it with the card's `number` among all cards.
 pub(super) fn unmasked_intel_uuid(uuid: Uuid, number: u32) -> Uuid {
     let mut bytes = uuid.0.to_be_bytes();
     if bytes.starts_with(&Vendor::INTEL.0.to_le_bytes()) {

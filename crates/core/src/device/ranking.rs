@@ -1,4 +1,5 @@
-//! The order of a query's matches.
+//! The order of a query's matches, as a table of criteria. Each criterion also says why it ranks a
+//! device lower, so that `which` explains exactly the rule that decided.
 
 use std::cmp::Ordering;
 
@@ -13,7 +14,7 @@ pub enum Preference {
 }
 
 struct Criterion {
-    /// What it says of the device that it ranks lower.
+    /// The explanation for the device that this criterion ranks lower.
     reason: &'static str,
     needs: Fact,
     compare: fn(&Device, &Device) -> Ordering,
@@ -25,7 +26,8 @@ static TYPE: Criterion = Criterion {
     compare: |a, b| class(a).cmp(&class(b)),
 };
 
-/// What `prefer=memory` leaves out. The first matters among stand-ins, which have no estimate.
+/// The criteria that `prefer=memory` leaves out. The first matters only among stand-ins, where
+/// discrete and integrated GPUs share a class and have no estimate.
 static SPEED: [Criterion; 2] = [
     Criterion {
         reason: "it is integrated",
@@ -113,7 +115,8 @@ impl Preference {
         indexes
     }
 
-    /// `Less` means that `failed` is the better, and `None` that a fact which it lacks decides.
+    /// Compares a device whose driver failed to give some facts with another. `Less` means that
+    /// `failed` is the better. `None` means that the order depends on a fact that it lacks.
     pub(crate) fn compare_failed(self, failed: &Device, other: &Device) -> Option<Ordering> {
         for criterion in self.criteria() {
             if failed.unread.intersects(criterion.needs) {

@@ -1,4 +1,5 @@
-//! Estimates a GPU's single-precision speed from its architecture, compute units and clock.
+//! Estimates a GPU's single-precision speed from its architecture, compute units and clock. Running
+//! a kernel would be more exact, but would take far longer than a whole launch.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;

@@ -1,7 +1,9 @@
 //! Drivers' strings, and the forgiving way in which a query's text is found in them.
 //!
-//! Both sides are folded to one form in which the edges of words and numbers are marked, so
-//! that every rule is one substring search, linear even in a huge string.
+//! Both the string and the query's text are *folded*: put in lower case, stripped of trademarks,
+//! and given marks at the edges of words and numbers. With those marks, "a10" is no longer a
+//! substring of "a100". So each rule of matching is one substring search, which stays fast even in
+//! a huge string.
 
 use std::cmp::Ordering;
 
@@ -55,7 +57,8 @@ impl Text {
         self.trimmed.split(" (").next().unwrap_or_default()
     }
 
-    /// The words that tell it from others. Remarks, versions and makers' names do not.
+    /// The words that could tell this name from other devices' names, such as "H100". Remarks,
+    /// versions, makers' names and words like "Graphics" are left out.
     pub fn telling_words(&self) -> impl Iterator<Item = &str> {
         const FILLERS: [&str; 12] = [
             "opencl",

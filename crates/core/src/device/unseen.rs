@@ -1,4 +1,8 @@
-//! Devices that a driver might offer, made of the little that is known without its answer.
+//! Made-up devices that stand for what a driver might offer, when it has failed or has not been
+//! asked.
+//!
+//! Nearly all their facts are marked as unread, so a target rules them out only by the little that
+//! is known. NVIDIA's driver, for example, cannot match `type=cpu`, so a launch need not start it.
 
 use std::path::Path;
 use std::sync::Arc;

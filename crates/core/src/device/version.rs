@@ -1,4 +1,4 @@
-//! OpenCL version numbers.
+//! OpenCL version numbers, read from drivers' version strings so that they can be compared.
 
 use std::fmt;
 

@@ -177,8 +177,8 @@ pub unsafe fn get_address_for_platform(
     address.unwrap_or(null_mut())
 }
 
-/// Our own function for `name`, or else the driver's `address` for it. The driver's GL query
-/// would name hidden devices.
+/// Answers a program that looks up an extension function. Most get the driver's `address`. But the
+/// driver's OpenGL query would name hidden devices, so the program gets our hook for that one.
 ///
 /// # Safety
 /// `name` is NULL or a C string.
@@ -193,7 +193,7 @@ pub unsafe fn hooked(hooks: &Dispatch, name: *const c_char, address: *mut c_void
     }
 }
 
-/// Gives NULL if the properties name none.
+/// The platform that a context's properties name, or NULL if they name none.
 ///
 /// # Safety
 /// `list` is NULL, or names and values ending with a zero name.

@@ -1,4 +1,7 @@
 //! The platforms and devices that a program may see.
+//!
+//! A view fails closed: whatever goes wrong while it is made, the program sees no device rather
+//! than every device.
 #![deny(unsafe_code)]
 
 use std::cell::Cell;
@@ -38,8 +41,11 @@ impl LazyView {
         Self(OnceBox::new())
     }
 
-    /// An error from `make` is told, and hides everything. Gives `None` to a driver that calls
-    /// back while we ask it, since waiting for the view would deadlock.
+    /// Gives the view, calling `make` the first time. If that fails, the reason goes to stderr and
+    /// the view is empty.
+    ///
+    /// A driver may call back into the loader while `make` is asking it. That inner call gets
+    /// `None`, since waiting for the view would deadlock.
     pub fn get(
         &self,
         variable: &str,

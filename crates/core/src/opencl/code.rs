@@ -1,4 +1,5 @@
-//! OpenCL's error codes and their names.
+//! OpenCL's status codes and their names. This is also where we decide which codes mean that a
+//! driver failed, and which only mean that it has no answer.
 
 use std::borrow::Cow;
 use std::ffi::CStr;

@@ -1,4 +1,5 @@
-//! Typed handles. cl-sys spells every one `*mut c_void`.
+//! Typed handles. cl-sys spells every handle `*mut c_void`, so the compiler could not otherwise
+//! tell a platform from a device.
 
 use std::ffi::c_void;
 use std::ptr::NonNull;

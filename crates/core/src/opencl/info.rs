@@ -1,4 +1,5 @@
-//! OpenCL's count-then-value convention, from the asking and the answering side.
+//! OpenCL's convention for answers of unknown length: ask for the size, then for the value. We use
+//! it from both sides, since we ask drivers, and our filters answer programs.
 
 use std::ffi::c_void;
 use std::ptr::null_mut;

@@ -1,4 +1,6 @@
-//! Asks OpenCL. Elsewhere, only the filters' hooks call it, to pass a program's call on.
+//! Safe wrappers around the OpenCL calls that we make: through the loader, through the next layer,
+//! or straight to one driver. The only other code that calls OpenCL is in the filters' hooks, which
+//! pass a program's own calls on.
 
 mod api;
 mod code;

@@ -1,4 +1,4 @@
-//! Contexts and programs.
+//! Safe wrappers for contexts and programs, which only the C functions create.
 
 use std::ffi::{CStr, c_void};
 use std::ptr::{NonNull, null, null_mut};

@@ -1,4 +1,5 @@
-//! What one alternative makes of a machine's devices.
+//! Applies one alternative of a query to a machine. Every device gets a verdict rather than a yes
+//! or no, so that selecting and explaining come from the same code and cannot disagree.
 
 use std::cmp::Ordering;
 
@@ -84,8 +85,11 @@ impl<'a> Judge<'a> {
         Judgement { verdicts, matches }
     }
 
-    /// Cards are normally counted before filtering, so that one which a term excludes cannot
-    /// return through another driver. A term about drivers asks for just that.
+    /// Pairs each duplicate with the device that is kept for its card.
+    ///
+    /// Duplicates are normally found among all devices, before any term is applied. Otherwise a
+    /// card that a term excludes could come back through another driver. But a term such as
+    /// `platform=clover` asks for that other driver, so then they are found among the matches only.
     fn duplicates(
         self,
         inventory: &Inventory,
@@ -111,8 +115,8 @@ impl<'a> Judge<'a> {
         duplicates
     }
 
-    /// Drivers name one card differently, so `name=` reaches the duplicates of a device that lacks
-    /// the name, unless another term excludes that device.
+    /// Whether the duplicates of `kept` may match after all. Drivers give one card different names,
+    /// so `name=` may fit only a duplicate. That is allowed unless a `!=` term excludes the card.
     fn reaches_past(self, kept: &Device) -> bool {
         let lacks_name = |term: &Term| term.asks_for(Fact::NAME) && term.rules_out(kept);
         let may_exclude = |term: &Term| {
@@ -176,7 +180,9 @@ impl<'a> Judge<'a> {
         Ok(selection)
     }
 
-    /// The failure that might hide one of the first `counted` matches, and so shift an index.
+    /// Checks whether something that failed might have been one of the first `counted` matches. If
+    /// so, every later match might have another index, and selecting one could pick the wrong
+    /// device.
     fn blocked(
         self,
         inventory: &Inventory,

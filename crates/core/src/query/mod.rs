@@ -1,4 +1,5 @@
-//! Targets: parsing, matching, ranking and explaining. Nothing here calls OpenCL.
+//! The language of targets: parsing them, applying them to an inventory, and explaining the result.
+//! Nothing here calls OpenCL, so all of it can be tested on plain data.
 
 mod error;
 mod explain;

@@ -1,4 +1,4 @@
-//! The six operators of a term.
+//! The six operators of a term, and what each makes of a property that is unknown.
 
 use std::cmp::Ordering;
 

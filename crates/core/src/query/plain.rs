@@ -1,4 +1,5 @@
-//! Plain targets: text to find, byte for byte, in a device's version.
+//! Plain targets: text to find, byte for byte, in a device's version. This is the header-only
+//! library's rule, and must keep selecting the device that it selected.
 
 use memchr::memmem::Finder;
 
@@ -43,7 +44,8 @@ impl<'a> Plain<'a> {
         Ok(self.text().is_empty() || self.0.find(device.version()?).is_some())
     }
 
-    /// Takes from `listed` only as much as it needs.
+    /// Selects from devices in the loader's order. It stops at the last match that it needs, so
+    /// later drivers are never asked.
     pub fn select<D: Listed>(
         &self,
         listed: impl Iterator<Item = Result<D, Box<Problem>>>,

@@ -1,4 +1,4 @@
-//! What a target selects.
+//! The result of applying a target: the devices, and whatever failed on the way to them.
 
 use crate::device::Problem;
 use crate::printable::joined;

@@ -1,4 +1,5 @@
-//! A whole target: its requirements, then a plain target or a query.
+//! A whole target, such as `has=fp64; type=gpu`: any requirements, and then a plain target or a
+//! query. This is the entry to the module: read a [`Target`], then select with it.
 
 use std::ffi::CStr;
 
@@ -23,7 +24,7 @@ pub const VISIBLE_VARIABLE: &str = "OPENCL_TARGET_VISIBLE";
 pub const BEST: &str = "type=any";
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
-/// Who reads a target.
+/// Which rules a target is read by. They depend on the caller.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
     /// The two original functions, for which any plain target is taken as it is.
@@ -193,7 +194,8 @@ fn select_plain(
             && (judge.requirements.is_empty()
                 || judge.refusal(inventory, index, Reach::Duplicates).is_none())
     });
-    // An environment's own loader would list only that environment's drivers.
+    // An environment's drivers come first, because a program in that environment would list only
+    // those.
     listed.sort_by_key(|(_, device)| !device.platform.is_from_environment());
     Ok(plain.select(listed.into_iter().map(Ok), extent).map(|(index, _)| Some(index)))
 }

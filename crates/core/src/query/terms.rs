@@ -1,4 +1,5 @@
-//! A parsed query: alternatives, each made of terms.
+//! A parsed query. `type=gpu, index=1 | type=cpu` has two alternatives, and the first of them has
+//! one term and an index.
 
 use super::keys::{Key, Reach, Test};
 use super::operator::Operator;
@@ -51,7 +52,8 @@ impl Alternative {
         self.prefer.unwrap_or_default()
     }
 
-    /// How many matches `index` counts before any wrapping round, which a failure would change.
+    /// How many of the best matches `index` has to count to reach its devices, before any wrapping
+    /// round. A failure among that many would shift the result.
     pub fn counted(&self, local_rank: Option<u64>) -> Option<usize> {
         let size = self.count.unwrap_or(1);
         match self.index? {

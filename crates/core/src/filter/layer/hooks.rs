@@ -1,5 +1,8 @@
-//! A table of hooks for each loader. A process can hold several loaders (Python wheels bundle
-//! their own) and a hook gets no context, so each table's entries know their slot's number.
+//! The tables of hooks that the layer gives to loaders.
+//!
+//! A process can have several loaders, since Python's wheels bundle their own, and a hook is not
+//! told which loader called it. So there is one table for each slot, and each table's functions are
+//! compiled with their slot's number.
 
 use std::ffi::{c_char, c_void};
 use std::ptr::null_mut;
@@ -14,7 +17,8 @@ use crate::filter::calls;
 use crate::filter::view::NOTHING;
 use crate::opencl::{ContextNotify, Dispatch};
 
-/// The last has no instance behind it, and shows no device.
+/// One table for each slot. The extra one at the end has no instance behind it and shows no device,
+/// for a loader that we cannot serve.
 pub static TABLES: [Dispatch; LOADERS + 1] = [
     table::<0>(),
     table::<1>(),

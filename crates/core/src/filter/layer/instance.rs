@@ -1,4 +1,5 @@
-//! The layer's state for one loader.
+//! The layer's state for one loader. A process can have several loaders, and each has its own chain
+//! of layers, so each needs its own table of next functions and its own view.
 
 use once_cell::race::OnceBox;
 

@@ -1,4 +1,4 @@
-//! What someone who typed a bad target probably meant.
+//! Guesses what someone meant by a malformed query, so that the parser's error can give the fix.
 
 use crate::printable::brief;
 use crate::query::error::unknown;
@@ -48,8 +48,8 @@ pub fn no_such_operator(key: &str, symbol: &str, value: &str, known: &str) -> St
     problem
 }
 
-/// What is wrong with a value that is not in quotes. Such text would match nothing, so with `!=`
-/// it would select the very device that was to be excluded.
+/// Catches a comment, a wildcard or a number in a value without quotes. Such text would match
+/// nothing, so with `!=` it would select the very device that was to be excluded.
 pub fn slip(key: &str, symbol: &str, value: &str) -> Option<String> {
     let is_number = || value.bytes().all(|byte| byte.is_ascii_digit());
     if memchr::memchr3(b'#', b'?', b'*', value.as_bytes()).is_none() && !is_number() {
