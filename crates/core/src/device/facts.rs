@@ -5,8 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::sync::Arc;
 
 use super::address::{PciAddress, Uuid};
-use super::identity::Identity;
-use super::key::{DeviceKey, Place};
+use super::identity::{DeviceKey, Identity, Place};
 use super::kind::Kind;
 use super::names::{Family, Tier, VENDORS, Vendor};
 use super::speed::Architecture;
@@ -178,6 +177,10 @@ impl Device {
 
     pub fn has_failed(&self) -> bool {
         !self.unread.is_empty()
+    }
+
+    pub(super) fn is_intel_gpu(&self) -> bool {
+        self.kind.is_gpu() && self.vendor == Some(Vendor::INTEL)
     }
 
     /// One of the slices into which an NVIDIA card can be divided.

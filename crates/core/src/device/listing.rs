@@ -2,10 +2,9 @@
 //! worked out here, once the whole platform has been read.
 
 use super::facts::{Device, Platform};
-use super::key::{DeviceKey, KEYS_FUNCTION};
+use super::identity::{DeviceKey, KEYS_FUNCTION, Visibility, identify};
 use super::speed;
 use super::version::Version;
-use super::visibility::Visibility;
 use crate::opencl::{Api, CallError, DeviceId, PlatformId};
 
 #[derive(Clone, Debug)]
@@ -66,6 +65,11 @@ impl Listing {
         listing.identify(&Visibility::of_this_process());
         listing.take_keys_from_filter(api);
         listing
+    }
+
+    /// Gives each device its identity.
+    pub fn identify(&mut self, visibility: &Visibility) {
+        identify(&self.platform, &mut self.devices, visibility);
     }
 
     /// Takes each device's keys from the filter that shows it, if there is one.

@@ -6,11 +6,9 @@ mod cards;
 mod facts;
 mod identity;
 mod inventory;
-mod key;
 mod kind;
 mod listing;
 mod names;
-mod old_key;
 mod problem;
 mod quirks;
 mod ranking;
@@ -21,20 +19,18 @@ mod speed;
 mod text;
 mod unseen;
 mod version;
-mod visibility;
 
 pub use address::{PciAddress, Uuid};
 pub use facts::{Device, Driver, Fact, Platform, Reported};
-pub use identity::{ClaimName, Identity, Mark};
+pub use identity::{
+    CUDA_VARIABLE, ClaimName, DeviceKey, Identity, KEYS_FUNCTION, Mark, Visibility, count_old_twins,
+};
 pub use inventory::Inventory;
-pub use key::{DeviceKey, KEYS_FUNCTION};
 pub use kind::Kind;
 pub use listing::Listing;
 pub use names::{Family, KnownDriver, PLATFORMS, Tier, VENDORS, Vendor};
-pub use old_key::count_old_twins;
 pub use problem::{Problem, Severity};
 pub use ranking::{Preference, ties};
 pub use read::usable_version;
 pub use text::{Pattern, Text, compare_naturally};
 pub use version::Version;
-pub use visibility::{CUDA_VARIABLE, Visibility};

@@ -4,8 +4,8 @@ use cl_sys::cl_uint;
 
 use super::address::{PciAddress, Uuid};
 use super::facts::{Device, Fact, Platform, Reported};
+use super::identity::old_key;
 use super::names::{Family, Vendor};
-use super::old_key::old_key;
 use super::quirks;
 use super::speed::Architecture;
 use super::text::{Text, lists};

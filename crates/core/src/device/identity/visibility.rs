@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::address::Uuid;
+use crate::device::Uuid;
 
 pub const CUDA_VARIABLE: &str = "CUDA_VISIBLE_DEVICES";
 

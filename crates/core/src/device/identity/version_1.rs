@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::facts::{Device, Platform};
 use super::key::{DeviceKey, Format, Place, hash};
-use super::listing::Listing;
+use super::twins::may_be_twins;
+use crate::device::{Device, Listing, Platform};
 
 /// Takes a device as its driver describes it, before any quirk is applied.
-pub(super) fn old_key(device: &Device, platform: &Platform) -> DeviceKey {
+pub fn old_key(device: &Device, platform: &Platform) -> DeviceKey {
     // Mesa ends a name with the versions of LLVM and the kernel, in parentheses.
     let name = device.reported.name.as_str();
     let (model, remarks) = name.split_once(" (").unwrap_or((name, ""));
@@ -59,7 +59,7 @@ pub fn count_old_twins(listings: &mut [Listing]) {
         for device in devices {
             // A failed device keeps its place. Otherwise its twin would take over its key.
             let is_uncounted =
-                |other: &&Device| hashes(other) != hashes(device) && other.may_be_twin_of(device);
+                |other: &&Device| hashes(other) != hashes(device) && may_be_twins(other, device);
             let uncounted: Vec<_> = failed.iter().filter(is_uncounted).collect();
             let earlier = earlier_twins.entry(hashes(device)).or_insert(0);
             let index = *earlier + uncounted.iter().filter(|it| it.number < device.number).count();
