@@ -17,6 +17,9 @@ LIBRARY := build/libopencl_target.so
 PROXY := build/libopencl_target_proxy.so
 PRODUCTS := $(LIBRARY) build/libopencl_target.a $(PROXY) build/opencl-target
 PYTHON_SOURCES := tests/python tests/windows/ordinary_user.py
+# The suite's scripts run in a folder of their own, split $TOOL into words on purpose, and put
+# conditions, with their variables, in single quotes for `until_true` to evaluate.
+MEANT_IN_TEST_SCRIPTS := SC2016,SC2034,SC2046,SC2086,SC2164
 DIST := opencl_target-$(VERSION)-linux-$(shell uname -m)
 WINDOWS_SOURCES := $(call sources,src crates) scripts/windows.sh
 WINDOWS_ZIP := build/opencl_target-$(VERSION)-windows-x86_64.zip
@@ -74,7 +77,7 @@ header:
 # The unit and doc tests, then the suite, which tries the files in build/.
 test: $(PRODUCTS) build/peers/everyday
 	$(CARGO) test --locked --workspace --features header
-	$(CARGO) run --locked --example opencl3_kernel | grep -F "[0, 1, 4, 9, 16, 25]"
+	$(CARGO) run --locked --package opencl_target --example opencl3_kernel | grep -F "[0, 1, 4, 9, 16, 25]"
 	$(CARGO) test --locked --test suite -- $(ONLY)
 
 build/peers/%: tests/fetch-peers.sh
@@ -84,11 +87,12 @@ build/peers/%: tests/fetch-peers.sh
 lint:
 	$(CARGO) fmt --all --check
 	rustfmt --check --edition 2024 tests/fuzz/*.rs
-	$(CARGO) clippy --locked --workspace --features header --all-targets --test suite \
-		--test windows --bench windows -- -D warnings
+	$(CARGO) clippy --locked --workspace --features header --all-targets -- -D warnings
+	$(CARGO) clippy --locked --test suite --test windows --bench windows -- -D warnings
 	$(CARGO) clippy --locked --package opencl_target --no-default-features -- -D warnings
 	RUSTDOCFLAGS=-Dwarnings $(CARGO) doc --locked --no-deps --workspace
 	shellcheck .ci/run scripts/*.sh tests/*.sh tests/windows/*.sh
+	shellcheck --shell bash --exclude $(MEANT_IN_TEST_SCRIPTS) tests/support/*.sh tests/scripts/*/*.sh
 	/usr/bin/python3 -m flake8 --max-line-length 100 $(PYTHON_SOURCES)
 	/usr/bin/python3 -m mypy --strict --ignore-missing-imports --cache-dir build/mypy $(PYTHON_SOURCES)
 

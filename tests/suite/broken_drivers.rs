@@ -73,18 +73,7 @@ fn a_crash_is_noticed_though_a_helper_holds_the_pipes() {
 fn no_signal_leaves_a_process_or_a_file() {
     let sandbox = with_faulty_driver(&["load fork 0", "load stall 60000"]);
     // One processor gives the narrowest races. Job control lets a background job have SIGINT.
-    let script = r#"set -m; cpu=$(taskset -pc $$ | grep -o '[0-9]*$'); touch log; ulimit -c 0
-        for signal in KILL INT TERM HUP QUIT KILL; do
-            for action in list 'run type=cpu -- true' 'env type=cpu'; do
-                before=$(grep -c process log)
-                taskset -c $cpu $TOOL $action &
-                until_true '[ $(grep -c process log) -ge $((before + 2)) ]'
-                kill -$signal $!
-                taskset -c $cpu $TOOL $action & sleep 0.00$((RANDOM % 4)); kill -KILL $!
-            done
-        done
-        until_true "! grep -qs $HOME/vendors \$(pgrep opencl-probe | sed 's|.*|/proc/&/environ|') /dev/null"
-        ls -A tmp"#;
+    let script = include_str!("../scripts/broken_drivers/no_signal_leaves_a_process.sh");
     assert_eq!(sandbox.shell(script).lines(), [""; 0]);
     sandbox.assert_no_process_left();
 }

@@ -3,8 +3,8 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::claims::HOLD;
 use crate::support::fake::{self, device, of, platform};
+use crate::support::jobs::HOLD;
 use crate::support::sandbox::Sandbox;
 
 fn ids(sandbox: &Sandbox) -> Vec<String> {
@@ -133,11 +133,7 @@ fn twins_of_an_old_driver_keep_their_ids_under_every_loader() {
 #[test]
 fn a_driver_that_is_installed_twice_has_its_devices_claimed_once() {
     let mut sandbox = Sandbox::real(&["pocl"]);
-    let script = r#"cp $(/sbin/ldconfig -p | grep -o '/.*libpocl.so.2$') copy.so; echo $PWD/copy.so >vendors/copy.icd
-        ln -s /usr/lib/*/pocl .
-        $TOOL list | grep -c duplicate
-        hold a type=cpu,index=free | cut -d - -f 1; hold b platform=pocl,index=free | cut -d - -f 1
-        try type=cpu,index=free; OCL_ICD_VENDORS=vendors/copy.icd try index=free"#;
+    let script = include_str!("../scripts/cards/a_driver_that_is_installed_twice_has.sh");
     let names = ["Portable Computing Language: [pthread", "Portable Computing Language: [basic"];
     let expected = ["2", names[0], names[1], "busy", "busy"];
     assert_eq!(claiming(sandbox.set("POCL_DEVICES", "basic pthread"), script), expected);
@@ -197,13 +193,7 @@ fn a_visibility_variable_tells_cards_with_nothing_unique_apart() {
     one["platforms"][0]["devices"].as_array_mut().unwrap().truncate(1);
     sandbox.add_fake("one", &one);
     sandbox.set("FIRST", &saved[0]).set("SECOND", &saved[1]);
-    let script = r#"given() { ROCR_VISIBLE_DEVICES=$1 OCL_ICD_VENDORS=vendors/one.icd "${@:2}"; }
-        given 1 $PROBE find $FIRST find $SECOND
-        id=$(given 2 $PROBE identify-all '' | cut -d ' ' -f 2)
-        given 1 $PROBE find $id; OCL_ICD_VENDORS=vendors/fake.icd $PROBE find $id
-        for card in 0 1 2; do given $card hold job$card index=free >/dev/null; done
-        given 1 try index=free
-        OCL_ICD_VENDORS=vendors/fake.icd $TOOL run index=free -- $PROBE find '' describe 300 | grep -o '. of 4'"#;
+    let script = include_str!("../scripts/cards/a_visibility_variable_tells_cards_with_nothing.sh");
     let none = "CL_DEVICE_NOT_FOUND none";
     assert_eq!(claiming(&sandbox, script), [none, "0:0", none, "0:2", "busy", "4 of 4"]);
 

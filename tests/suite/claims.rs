@@ -3,46 +3,13 @@
 use serde_json::{Value, json};
 
 use crate::support::fake::{device, of, platform};
+use crate::support::jobs::{HOLD, own_cards, with_cards};
 use crate::support::sandbox::Sandbox;
 use crate::support::toolchain::LIBRARY;
 
-/// Claims hold across the machine, so each test's cards have an identity of their own.
-pub fn own_cards(count: usize) -> Vec<Value> {
-    let domain = fastrand::u32(0x1_0000..);
-    let card = |number| {
-        let identity = json!({
-            "extensions": "cl_khr_device_uuid cl_khr_pci_bus_info", "vendor_id": 0x10de,
-            "uuid": format!("{domain:08x}{number:024x}"), "pci": format!("{domain:x}:{number:x}:0.0"),
-        });
-        device(&format!("G{number}"), "gpu", identity)
-    };
-    (0..count).map(card).collect()
-}
-
-pub fn with_cards(count: usize) -> Sandbox {
-    let sandbox = Sandbox::three_drivers();
-    sandbox.add_fake("cards", &of(&[platform("Cards", &own_cards(count))]));
-    sandbox
-}
-
-/// `hold NAME TARGET` starts a job that writes what it sees to NAME, and runs until it is killed.
-/// `try TARGET` prints what a job gets at once, or else "busy".
-pub const HOLD: &str = r#"trap 'kill -KILL $(jobs -p) 2>/dev/null' EXIT
-    start() { $TOOL run "$2" -- sh -c "\$SHOW >$1.new; mv $1.new $1; exec sleep 100" >/dev/null 2>$1.err & }
-    hold() { start "$@"; until_true "[ -e $1 ]"; cat $1; }
-    queue() { start "$@"; until_true "grep -qs waiting $1.err"; }
-    try() { $TOOL run --wait 0 "$1" -- $SHOW 2>/dev/null || { [ $? = 4 ] && echo busy; }; }
-    "#;
-
 #[test]
 fn each_job_gets_the_best_free_card_and_a_late_one_waits_for_a_kill() {
-    let script = r#"hold a type=gpu,index=free; first=$!
-        $TOOL list | grep claimed
-        $TOOL which type=gpu,index=free | head -n 1 | cut -c 1-6
-        hold b 'name=G,index=free'
-        queue c 'type=gpu,index=free | type=cpu'; sleep 0.2; ls c 2>/dev/null
-        pgrep -P $! ; grep -c cards.so /proc/$!/maps
-        kill -KILL $first; until_true '[ -e c ]'; cat c c.err"#;
+    let script = include_str!("../scripts/claims/each_job_gets_the_best_free_card.sh");
     let ran = with_cards(2).shell_in_own_network(&[HOLD, script].concat());
     let lines = ran.lines();
     assert!(
@@ -60,18 +27,7 @@ fn each_job_gets_the_best_free_card_and_a_late_one_waits_for_a_kill() {
 #[test]
 fn a_claim_lasts_as_long_as_its_program_whatever_that_does() {
     // The program closes every descriptor, signals its whole group, and leaves a child behind.
-    let script = r#"cat >program <<'END'
-import os, signal, subprocess, time
-os.closerange(3, 4096)
-signal.signal(signal.SIGTERM, signal.SIG_IGN)
-os.killpg(0, signal.SIGTERM)
-subprocess.Popen(["sleep", "3"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-os.system("$TOOL list --json name=G0 | grep 'claimed.:'")
-END
-        setsid -w $TOOL run name=G0,index=free -- python3 program
-        timeout 2 $TOOL run name=G0,index=free -- $SHOW
-        $TOOL run name=G0,index=free -- ./no-such-program
-        timeout 2 $TOOL run name=G0,index=free -- $SHOW"#;
+    let script = include_str!("../scripts/claims/a_claim_lasts_as_long.sh");
     let expected = ["      \"claimed\": true,", "Cards: [G0]", "Cards: [G0]"];
     assert_eq!(with_cards(1).shell(script).lines(), expected);
 }
@@ -103,29 +59,14 @@ fn identical_devices_without_an_address_are_claimed_one_by_one() {
 #[test]
 fn claims_hold_between_users_and_need_no_file() {
     let mut sandbox = with_cards(2);
-    let script = r#"cp $TOOL $SHOW ${TOOL%/*}/*proxy.so .; SHOW=./${SHOW##*/}
-        as() { TOOL="setpriv --reuid=$1 --regid=$1 --clear-groups ./opencl-target"; }
-        mkdir -m 777 out; cd out; ln -s ../opencl-target ../$SHOW .
-        as 65534; hold a type=gpu,index=free; first=$!
-        as 65533; hold b type=gpu,index=free; queue c type=gpu,index=free
-        kill -KILL $first; until_true '[ -e c ]'; cat c
-        strace -f -qq -o calls -e trace=%file $TOOL run type=cpu,index=free -- true
-        grep -cE 'O_CREAT|O_WRONLY|O_RDWR|unlink|rename|mkdir' calls; true"#;
+    let script = include_str!("../scripts/claims/claims_hold_between_users_and_need_no.sh");
     let ran = sandbox.unset("FAKE_LOG").shell_as_root(&[HOLD, script].concat());
     assert_eq!(ran.lines(), ["Cards: [G0]", "Cards: [G1]", "Cards: [G0]", "0"]);
 }
 
 #[test]
 fn a_big_job_is_not_overtaken_unless_it_is_stopped_or_interrupted() {
-    let script = r#"set -m; hold a type=gpu,index=free; first=$!
-        queue big type=gpu,index=free,count=3; big=$!
-        queue small type=gpu,index=free; small=$!
-        kill -STOP $big; until_true '[ -e small ]'; cat small; kill -CONT $big
-        queue interrupted type=gpu,index=free,count=2; interrupted=$!
-        queue last type=gpu,index=free
-        kill -INT $interrupted; wait $interrupted; echo $?
-        kill $first $small; until_true '[ -e big ]'; cat big; ls last 2>/dev/null
-        kill $big; until_true '[ -e last ]'; cat last"#;
+    let script = include_str!("../scripts/claims/a_big_job_is_not_overtaken_unless.sh");
     let expected = ["Cards: [G0]", "Cards: [G1]", "130", "Cards: [G0] [G1] [G2]", "Cards: [G0]"];
     assert_eq!(with_cards(3).shell(&[HOLD, script].concat()).lines(), expected);
 }
@@ -133,12 +74,7 @@ fn a_big_job_is_not_overtaken_unless_it_is_stopped_or_interrupted() {
 #[test]
 fn two_hundred_jobs_of_mixed_sizes_never_share_a_card_and_all_finish() {
     let mut sandbox = with_cards(4);
-    let script = r#"cat >job <<'END'
-            cards=$($SHOW | grep -o 'G[0-9]')
-            [ $(echo $cards | wc -w) = $1 ] && mkdir $cards && sleep 0.01 && rmdir $cards && echo done
-END
-        for job in $(seq 200); do echo $((job % 5 ? 1 : 3)); done |
-            xargs -P 16 -I N $TOOL run type=gpu,index=free,count=N -- sh job N | grep -c done"#;
+    let script = include_str!("../scripts/claims/two_hundred_jobs_of_mixed_sizes_never.sh");
     assert_eq!(sandbox.unset("FAKE_LOG").shell(script).lines(), ["200"]);
 }
 
@@ -148,11 +84,7 @@ fn a_waiting_job_lets_go_of_nvidias_driver_and_warms_it_again() {
     let mut nvidia = of(&[platform("NVIDIA CUDA", &own_cards(1))]);
     nvidia["faults"] = json!(["load stall 0"]);
     sandbox.add_fake("libnvidia-opencl", &nvidia);
-    let script = r#"holders() { grep -ls $PWD/libnvidia /proc/[0-9]*/maps | wc -l; }
-        hold a index=free >/dev/null; first=$!
-        queue b index=free; until_true '[ $(holders) = 1 ]'
-        old=$(grep -ls $PWD/libnvidia /proc/[0-9]*/maps)
-        kill $first; until_true "[ -e b ] && ! grep -qs libnvidia $old && [ \$(holders) = 1 ]"; cat b"#;
+    let script = include_str!("../scripts/claims/a_waiting_job_lets_go_of_nvidias.sh");
     assert_eq!(sandbox.shell(&[HOLD, script].concat()).lines(), ["NVIDIA CUDA: [G0]"]);
     sandbox.assert_no_process_left();
 }
@@ -198,11 +130,7 @@ fn slices_of_one_card_are_claimed_apart() {
 
 #[test]
 fn a_job_may_share_out_the_cards_that_it_has_claimed() {
-    let script = r#"hold a type=gpu,index=free
-        $TOOL run type=gpu,index=free,count=2 -- $TOOL run --all type=gpu -- \
-            timeout 10 $TOOL run index=free -- $TOOL run index=free -- $SHOW
-        $TOOL run type=gpu,index=free,count=2 -- bash -c "$(declare -f start hold until_true)
-            hold b index=free; timeout 10 $TOOL run index=free -- $SHOW; kill %1""#;
+    let script = include_str!("../scripts/claims/a_job_may_share_out_the_cards.sh");
     let ran = with_cards(3).shell(&[HOLD, script].concat());
     assert_eq!(ran.lines(), ["Cards: [G0]", "Cards: [G1]", "Cards: [G1]", "Cards: [G2]"]);
 }

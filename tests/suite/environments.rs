@@ -10,17 +10,7 @@ fn an_environments_own_driver_is_used_and_preferred() {
     let mut sandbox = Sandbox::three_drivers();
     sandbox.add_fake("own", &of(&[platform("Own", &[device("Newer CPU", "cpu", json!({}))])]));
     sandbox.set("OPENCL_VENDOR_PATH", sandbox.path("vendors")).unset("OCL_ICD_VENDORS");
-    let script =
-        "mkdir -p env/bin env/etc/OpenCL/vendors; mv vendors/own.icd env/etc/OpenCL/vendors
-        cp $SHOW env/bin/show
-        $TOOL run type=cpu -- $SHOW
-        $TOOL run --all type=cpu -- env/bin/show
-        PATH=$PWD/env/bin:$PATH $TOOL run fake -- show
-        export CONDA_PREFIX=$PWD/env
-        $TOOL run type=cpu -- $SHOW
-        $TOOL run type=gpu -- $SHOW
-        $TOOL run platform=host -- $SHOW
-        OCL_ICD_VENDORS=vendors $TOOL run type=cpu -- $SHOW";
+    let script = include_str!("../scripts/environments/an_environments_own_driver_is_used.sh");
     let (system, own) = ("Host: [CPU]", "Own: [Newer CPU]");
     let expected = [system, own, own, own, "Cards: [A]", system, system];
     assert_eq!(sandbox.shell(script).quietly(), expected);
@@ -49,15 +39,7 @@ fn drivers_that_pip_installed_are_found_and_its_placeholders_are_no_trouble() {
     for name in ["pocl", "intel"] {
         sandbox.add_fake(name, &of(&[platform(name, &[device(name, "cpu", json!({}))])]));
     }
-    let script = r#"rm vendors/{pocl,intel}.icd; libs=lib/python3.11/site-packages/pyopencl/.libs
-        for prefix in venv .local; do mkdir -p $prefix/$libs; cp pocl.so* $prefix/$libs; printf pocl.so >$prefix/$libs/pocl.icd; done
-        mkdir -p venv/bin other/{bin,lib,etc/OpenCL/vendors} system/bin; mv intel.so* other/lib
-        for name in intel absent; do echo /opt/anaconda1anaconda2anaconda3/lib/$name.so >other/etc/OpenCL/vendors/$name.icd; done
-        touch {venv,other}/pyvenv.cfg; for prefix in venv other system; do ln -s $SHOW $prefix/bin/python; done
-        $TOOL run type=cpu -- $SHOW
-        for prefix in venv other system; do $TOOL run type=cpu -- $prefix/bin/python; done
-        VIRTUAL_ENV=$PWD/venv $TOOL run type=cpu -- $SHOW
-        VIRTUAL_ENV=$PWD/other $TOOL which type=custom 2>/dev/null; echo $?"#;
+    let script = include_str!("../scripts/environments/drivers_that_pip_installed_are_found.sh");
     let (pocl, intel) = ("pocl: [pocl]", "intel: [intel]");
     assert_eq!(sandbox.shell(script).quietly(), ["Host: [CPU]", pocl, intel, pocl, pocl, "1"]);
 }

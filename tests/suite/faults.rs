@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::robustness::under_valgrind;
+use crate::support::checks::under_valgrind;
 use crate::support::fake::{self, device, of, platform};
 use crate::support::sandbox::{Ran, Sandbox, probe_arguments};
 

@@ -104,12 +104,8 @@ fn a_loader_that_the_program_linked_statically_is_used() {
     let mut sandbox = Sandbox::three_drivers();
     sandbox.add_fake("own", &crate::support::fake::cards(&["Own"]));
     sandbox.set("ROOT", crate::support::toolchain::ROOT).set("BUILT", built(""));
-    let script = r#"rm vendors/own.icd
-        cc -Wall -Wextra -Werror -c $ROOT/tests/c/static_loader.c && ar rc libOpenCL.a static_loader.o
-        for library in so a; do
-            cc -I$ROOT/include $ROOT/tests/c/probe.c $BUILT/libopencl_target.$library libOpenCL.a \
-                -Wl,-rpath,$BUILT,--gc-sections -o program
-            ./program all type=any context name=Own build kernel
-        done"#;
+    let script = include_str!(
+        "../scripts/finding_the_loader/a_loader_that_the_program_linked_statically.sh"
+    );
     assert_eq!(sandbox.shell(script).quietly(), ["1 0:0", "0:0", "built"].repeat(2));
 }

@@ -124,7 +124,7 @@ const OLD_ID_PRINTER: [&str; 3] = ["--exact", "identify::print_the_old_id", "--n
 fn print_the_old_id() {
     let inventory = Machine::new(Loader::get().unwrap().api).unwrap().inventory();
     let last_cpu = inventory.devices().iter().rfind(|it| it.kind == opencl_target::Kind::Cpu);
-    let key = last_cpu.unwrap().old_key.to_string();
+    let key = last_cpu.unwrap().identity.old_key.to_string();
     assert!(!key.starts_with("v2"));
     println!("id={key}");
 }

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use crate::claims::HOLD;
-use crate::proxy::{REAL_CASES, assert_enforced};
-use crate::recipes::{recipe, sorted, workstation};
+use crate::support::checks::{REAL_CASES, assert_enforced};
 use crate::support::fake;
+use crate::support::jobs::HOLD;
+use crate::support::manual::{recipe, sorted, workstation};
 use crate::support::peers::{everyday_loaders, loader_in};
 use crate::support::sandbox::Sandbox;
 use crate::support::toolchain::{ROOT, built, program};
@@ -84,15 +84,7 @@ fn a_conda_environment_keeps_its_own_pocl_activated_or_not() {
     let mut sandbox = with_system_drivers();
     let micromamba = std::env::var("PATH").unwrap();
     sandbox.set("PREFIX", built("peers/conda-pocl")).set("OUTER_PATH", micromamba);
-    let script = r#"version() { $TOOL run "$@" --prop CL_PLATFORM_VERSION | grep -o 'PoCL [0-9.]*'; }
-        version type=cpu -- clinfo
-        version type=cpu -- $PREFIX/bin/clinfo
-        version PoCL -- $PREFIX/bin/clinfo
-        eval "$(PATH=$OUTER_PATH micromamba shell activate -s bash -p $PREFIX)"
-        version --all type=cpu -- clinfo
-        version type=cpu -- /usr/bin/clinfo
-        version 'driver=3.1' -- /usr/bin/clinfo
-        $TOOL run type=cpu -- $ONE | cut -c 1-9"#;
+    let script = include_str!("../scripts/large/a_conda_environment_keeps_its_own_pocl.sh");
     let (system, own) = ("PoCL 3.1", "PoCL 7.1");
     assert_eq!(sandbox.shell(script).lines(), [system, own, own, own, own, system, "42 42 cpu"]);
 }
@@ -170,15 +162,7 @@ fn intels_gpu_driver_has_its_cards_and_tiles_chosen_saved_and_claimed() {
     sandbox.set("NEOReadDebugKeys", "1").set("SetCommandStreamReceiver", "1");
     sandbox.set("ProductFamilyOverride", "pvc").set("CreateMultipleRootDevices", "2");
     sandbox.set("CreateMultipleSubDevices", "2");
-    let script = r#"under() { ZE_AFFINITY_MASK=$1 "${@:2}"; }
-        id() { $PROBE identify-all '' | sed -n "s/^$1 //p"; }
-        card=$(id 0:1) tile=$(under 1.1 id 0:0)
-        [ $($TOOL run index=1 -- $PROBE identify-all '' | cut -d ' ' -f 2) = $card ] && echo same
-        $TOOL run $card -- $PROBE context $card
-        for mask in 1 1.0,1.1 0 1.1 1.0; do echo $mask $(under $mask $PROBE all $card all $tile); done
-        ReturnSubDevicesAsApiDevices=1 $PROBE all $tile
-        under 0.1 hold a index=free >/dev/null; under 1 hold b index=free >/dev/null
-        for mask in 0.0 0.1 0 1.0 1; do echo $mask $(under $mask try index=free | sed 's/Intel.*/free/'); done"#;
+    let script = include_str!("../scripts/large/intels_gpu_driver_has_its_cards.sh");
     let ran = sandbox.shell_in_own_network(&[HOLD, script].concat());
     let expected = "same|0:0|1 1 0:0 NONE|1.0,1.1 1 0:0 NONE|0 NONE NONE|1.1 NONE 1 0:0|1.0 NONE NONE|\
         1 0:3|0.0 free|0.1 busy|0 busy|1.0 busy|1 busy";

@@ -152,12 +152,7 @@ fn drivers_named_in_any_way_are_found() {
 fn count_gives_that_many_devices_through_every_interface() {
     let mut sandbox = Sandbox::playing(&fake::cards(&["A", "B", "C", "D", "E"]));
     sandbox.set("LOCAL_RANK", "3").set("OPENCL_LAYERS", LIBRARY);
-    let script = r#"$TOOL run count=2 -- $SHOW
-        $TOOL run --all index=rank,count=2 -- $SHOW
-        (eval "$($TOOL env index=2,count=3)"; $SHOW)
-        OPENCL_TARGET_VISIBLE=index=1,count=2 $SHOW
-        $PROBE all index=1,count=2 find index=1,count=2 all count=6
-        $TOOL which count=2 | grep -c '^0:'"#;
+    let script = include_str!("../scripts/launch/count_gives_that_many_devices_through_every.sh");
     let (first, own) = ("Cards: [A] [B]", "Cards: [C] [D]");
     let by_c = ["2 0:1 0:2", "0:1", "CL_DEVICE_NOT_FOUND 0"];
     let expected = [&[first, own, "Cards: [C] [D] [E]", "Cards: [B] [C]"][..], &by_c, &["2"]];

@@ -118,7 +118,7 @@ fn each_loader_in_a_process_is_served_or_shown_nothing() {
 fn only_discovery_is_hooked_whatever_the_tables_length() {
     let mut sandbox = Sandbox::new();
     let hooks = |sandbox: &Sandbox, entries| {
-        crate::robustness::under_valgrind(sandbox, "tests/c/layer_table.c", &[entries])
+        crate::support::checks::under_valgrind(sandbox, "tests/c/layer_table.c", &[entries])
             .quietly()
             .concat()
     };

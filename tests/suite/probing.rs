@@ -3,8 +3,7 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::properties::mixed_machine;
-use crate::support::fake::{self, device, of, platform};
+use crate::support::fake::{self, device, mixed_machine, of, platform};
 use crate::support::sandbox::Sandbox;
 
 /// Beside the three drivers, NVIDIA's, which logs the id of each process that loads it.
@@ -114,17 +113,7 @@ fn skipping_drivers_never_changes_the_choice() {
 #[test]
 fn nvidias_probe_stays_apart_from_the_program_and_ends_with_it() {
     let sandbox = with_nvidia();
-    let script = r#"cat >program <<'END'
-            read -r children </proc/$$/task/$$/children
-            probe=$(sed -n 's/^process //p' log)
-            echo "children: [$children]"
-            cut -d ' ' -f 3 /proc/$probe/stat
-            readlink /proc/$probe/cwd
-            ls -l /proc/$probe/fd | grep -c -e held -e $(readlink /proc/$$/fd/1 | tr -dc 0-9)
-            grep -c clCreateContext log
-            kill -KILL $$
-END
-        $TOOL run name=2080 -- sh program 7>held | cat"#;
+    let script = include_str!("../scripts/probing/nvidias_probe_stays_apart_from_the_program.sh");
     assert_eq!(sandbox.shell(script).lines(), ["children: []", "S", "/", "0", "0"]);
     sandbox.assert_no_process_left();
 }
@@ -162,12 +151,7 @@ fn the_warm_probe_has_only_the_chosen_cards_open() {
         gpu["faults"] = json!([format!("clGetDeviceInfo/0x106a note {number}")]);
     }
     sandbox.add_fake("libnvidia-opencl", &nvidia);
-    let script = r#"holders() { grep -ls $PWD/libnvidia /proc/[0-9]*/maps | cut -d / -f 3; }
-        $TOOL run pci=02:00.0,index=free -- sleep 100 & job=$!
-        until_true '[ "$(grep -c ^note log)" = 4 ] && [ $(holders | wc -l) = 1 ]'
-        probe=$(holders); grep "^note . $probe" log | cut -d ' ' -f 2
-        kill $job; wait
-        $TOOL run --wait 10 pci=02:00.0,index=free -- echo ran; until_true '[ -z "$(holders)" ]'"#;
+    let script = include_str!("../scripts/probing/the_warm_probe_has_only_the_chosen.sh");
     assert_eq!(sandbox.shell_in_own_network(script).lines(), ["1", "ran"]);
 }
 
@@ -194,11 +178,7 @@ fn time_spent_stopped_is_no_hang() {
     cards["faults"] = json!(["load stall 0", "load spin 300"]);
     sandbox.add_fake("cards", &cards);
     // A scheduler stops the whole job, and a person may stop either process alone.
-    let script = r#"for stopped in '$command $probe' '$probe' '$command'; do
-            : >log; $TOOL run name=A -- $SHOW & command=$!
-            until_true 'grep -q process log'; probe=$(sed -n 's/^process //p' log)
-            eval kill -STOP $stopped; sleep 1.5; eval kill -CONT $stopped; wait
-        done"#;
+    let script = include_str!("../scripts/probing/time_spent_stopped_is_no_hang.sh");
     let ran = sandbox.set("OPENCL_TARGET_TIMEOUT", "1").shell(script);
     assert_eq!(ran.quietly(), ["Cards: [A]"; 3]);
 }
@@ -211,10 +191,7 @@ fn time_spent_waiting_for_a_cpu_is_no_hang() {
     sandbox.add_fake("cards", &cards);
     // With a tenth of one CPU, the driver takes twice the timeout. The kernel may share a CPU out
     // by session, and a probe has its own.
-    let script = r#"cpu=$(taskset -pc $$ | grep -o '[0-9]*$')
-        for _ in $(seq 9); do setsid timeout 60 taskset -c $cpu yes >/dev/null & done
-        trap 'kill $(jobs -p)' EXIT
-        taskset -c $cpu $TOOL run name=A -- $SHOW"#;
+    let script = include_str!("../scripts/probing/time_spent_waiting_for_a_cpu.sh");
     let ran = sandbox.set("OPENCL_TARGET_TIMEOUT", "1").shell(script);
     assert_eq!(ran.quietly(), ["Cards: [A]"]);
 }
@@ -222,10 +199,7 @@ fn time_spent_waiting_for_a_cpu_is_no_hang() {
 #[test]
 fn sixty_four_ranks_on_two_cores_split_evenly_between_real_drivers() {
     let sandbox = Sandbox::real(&["pocl", "rusticl"]);
-    let script = r#"cpus=$(taskset -pc $$ | grep -o '[0-9,-]*$' | grep -o '[0-9]*' | sed -n '1p;$p')
-        for rank in $(seq 0 63); do
-            LOCAL_RANK=$rank taskset -c $(echo $cpus | tr ' ' ,) $TOOL run index=rank -- $SHOW &
-        done | cut -d : -f 1 | sort | uniq -c | tr -s ' '"#;
+    let script = include_str!("../scripts/probing/sixty_four_ranks_on_two_cores_split.sh");
     assert_eq!(sandbox.shell(script).quietly(), [" 32 Portable Computing Language", " 32 rusticl"]);
 }
 

@@ -6,6 +6,7 @@ use opencl_target_core::query::{BadTarget, Dialect, Extent, Target, explain_no_m
 use serde_json::{Value, json};
 
 use crate::support::fake;
+use crate::support::fake::mixed_machine;
 use crate::support::sandbox::Sandbox;
 
 #[test]
@@ -43,25 +44,6 @@ fn the_parser_takes_any_bytes() {
         }
     }
     assert!(accepted > 1000);
-}
-
-/// A few platforms from any of the real machines. Each has a name or version of its own, so no
-/// two platforms' devices tie, and each device has a name of its own.
-pub fn mixed_machine(rng: &mut Rng) -> Vec<Value> {
-    let machines = fake::machines();
-    let all: Vec<_> =
-        machines.iter().flat_map(|(_, machine)| machine["platforms"].as_array().unwrap()).collect();
-    let mixed = (0..rng.usize(2..6)).map(|number| {
-        let mut platform = all[rng.usize(..all.len())].clone();
-        platform["version"] = format!("{} p{number}", platform["version"].as_str().unwrap()).into();
-        platform["devices_error"] = Value::Null;
-        for (index, device) in platform["devices"].as_array_mut().unwrap().iter_mut().enumerate() {
-            device["vendor"] =
-                format!("{} id{number}x{index}", device["vendor"].as_str().unwrap_or("")).into();
-        }
-        platform
-    });
-    mixed.collect()
 }
 
 /// For each target, the vendor strings (unique here) of its matches.

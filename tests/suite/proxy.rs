@@ -1,9 +1,8 @@
 //! The proxy driver: a launched program sees exactly the chosen devices, under any loader.
 
-use std::path::PathBuf;
-
 use serde_json::json;
 
+use crate::support::checks::{REAL_CASES, assert_enforced};
 use crate::support::fake::{self, device, of, platform};
 use crate::support::peers::{cuda_loader, everyday_loaders, newest_loader};
 use crate::support::sandbox::Sandbox;
@@ -11,26 +10,11 @@ use crate::support::toolchain::{linking, must_succeed, program};
 
 const NO_DEVICE: [&str; 1] = ["platforms: error -1001"];
 
-/// Under each loader, each target must lead every route to one device, whose name starts so.
-#[track_caller]
-pub fn assert_enforced(sandbox: &mut Sandbox, loaders: &[PathBuf], cases: &[(&str, &str)]) {
-    sandbox.set("ONE", program("tests/c/one_device.c"));
-    for loader in loaders {
-        for (target, name) in cases {
-            let ran = sandbox.use_loader(loader).shell(&format!("$TOOL run {target} -- $ONE"));
-            assert!(ran.out.starts_with(&format!("42 42 {name}")), "{loader:?} {target}: {ran:#?}");
-        }
-    }
-}
-
 fn three_pocl_devices() -> Sandbox {
     let mut sandbox = Sandbox::real(&["pocl", "rusticl", "oclgrind", "mesa"]);
     sandbox.set("POCL_DEVICES", "pthread basic pthread");
     sandbox
 }
-
-pub const REAL_CASES: [(&str, &str); 3] =
-    [("name=basic", "basic"), ("platform=rusticl", "llvmpipe"), ("name=Oclgrind", "Oclgrind")];
 
 #[test]
 fn real_drivers_show_one_device_that_runs_a_kernel_under_every_loader() {
@@ -157,13 +141,7 @@ fn a_program_sees_no_device_once_our_file_or_the_driver_is_removed() {
 fn the_choice_holds_when_the_program_changes_its_user_binding_or_limits() {
     let mut sandbox = three_pocl_devices();
     // A command in a private folder, with its proxy beside it and then without.
-    let script = r#"cp $SHOW show; mkdir -m 700 private; cp $TOOL ${TOOL%/*}/*proxy.so private
-        cpu=$(taskset -pc $$ | grep -o '[0-9]*$'); export XDG_DATA_HOME=$PWD/data
-        for round in 1 2; do
-            private/opencl-target run type=cpu,index=1 -- prlimit --data=4000000000 taskset -c $cpu \
-                setpriv --reuid=65534 --regid=65534 --clear-groups ./show
-            rm -f private/*.so
-        done"#;
+    let script = include_str!("../scripts/proxy/the_choice_holds_when_the_program_changes.sh");
     let ran = sandbox.set("POCL_CACHE_DIR", sandbox.path("tmp")).shell_as_root(script);
     let is_one_pthread =
         |line: &&str| line.contains(": [pthread") && line.matches('[').count() == 1;
@@ -173,13 +151,7 @@ fn the_choice_holds_when_the_program_changes_its_user_binding_or_limits() {
 #[test]
 fn an_installed_command_writes_nothing_and_a_lone_one_puts_its_proxy_somewhere_safe() {
     let sandbox = Sandbox::three_drivers();
-    let script = r#"mkdir -p bin libexec/opencl_target; cp $TOOL bin
-        cp ${TOOL%/*}/*proxy.so libexec/opencl_target
-        launch() { bin/opencl-target run name=B -- sh -c 'echo $($SHOW) ${OCL_ICD_VENDORS%/*}'; }
-        launch; ls -d .local .cache 2>/dev/null
-        echo broken >libexec/opencl_target/libopencl_target_proxy.so; launch
-        echo broken >$(echo .local/share/opencl-target/*); launch
-        chmod a+w .local/share/opencl-target; launch"#;
+    let script = include_str!("../scripts/proxy/an_installed_command_writes_nothing.sh");
     let ran = sandbox.shell(script);
     let at = |dir| format!("Cards: [B] {}", sandbox.path(dir).display());
     let home = at(".local/share/opencl-target");

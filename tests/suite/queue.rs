@@ -3,22 +3,13 @@
 use fastrand::Rng;
 use serde_json::json;
 
-use crate::claim_life::play;
-use crate::claims::{own_cards, with_cards};
 use crate::support::fake::{self, device, of, platform};
+use crate::support::jobs::{own_cards, play, with_cards};
 use crate::support::sandbox::Sandbox;
 
 #[test]
 fn jobs_are_served_in_their_order_whatever_their_targets() {
-    let script = r#"hold a type=gpu,index=free,count=2 >/dev/null; first=$!
-        hold b type=gpu,index=free,count=1 >/dev/null; other=$!
-        for job in $(seq 40); do
-            case $((job % 3)) in 0) target=name=G0;; 1) target=name!=G1,type=gpu;; 2) target=name=G0,type=gpu;; esac
-            $TOOL run $target,index=free -- sh -c "echo $job >>order" 2>$job.err &
-            until_true "grep -qs waiting $job.err"
-        done
-        $TOOL list | grep waiting; $TOOL list --json | grep waiting
-        kill $first; until_true '[ "$(cat order 2>/dev/null | wc -l)" = 40 ]'; echo $(cat order)"#;
+    let script = include_str!("../scripts/queue/jobs_are_served_in_their_order_whatever.sh");
     let order = Vec::from_iter((1..=40).map(|job| job.to_string())).join(" ");
     let expected = ["40 jobs are waiting", "  \"waiting\": 40,", &order];
     assert_eq!(play(&mut with_cards(3), script).lines(), expected);
@@ -27,17 +18,7 @@ fn jobs_are_served_in_their_order_whatever_their_targets() {
 #[test]
 fn waiters_that_do_not_answer_are_passed_over_and_keep_their_place() {
     // They are in namespaces of their own, so their state cannot be looked up.
-    let script = r#"hold a name=G0,index=free >/dev/null; first=$!
-        for job in $(seq 30); do
-            unshare --pid --fork --kill-child $TOOL run name=G0,index=free -- sh -c "echo $job >>order" 2>$job.err &
-            until_true "grep -qs waiting $job.err"; paused="$paused $(pgrep -P $!)"
-        done
-        queue b name=G0,index=free; second=$!
-        $TOOL run name=G0,index=free -- sh -c 'echo last >>order' 2>last.err &
-        until_true 'grep -qs waiting last.err'
-        kill -STOP $paused; kill $first; until_true '[ -e b ]'; cat b
-        kill -CONT $paused; sleep 0.5; kill $second
-        until_true '[ "$(cat order 2>/dev/null | wc -l)" = 31 ]'; echo $(sed -n '1p;$p' order)"#;
+    let script = include_str!("../scripts/queue/waiters_that_do_not_answer_are_passed.sh");
     assert_eq!(play(&mut with_cards(1), script).lines(), ["Cards: [G0]", "1 last"]);
 }
 
@@ -55,13 +36,7 @@ fn waiters_go_on_without_a_card_that_has_gone_and_fail_with_the_last() {
     for (name, left) in [("one", &cards[1..]), ("none", &[])] {
         std::fs::write(sandbox.path(name), fake::encode(&of(&[platform("Cards", left)]))).unwrap();
     }
-    let script = r#"hold a index=free >/dev/null; first=$!; hold b index=free >/dev/null; second=$!
-        for job in $(seq 12); do $TOOL run index=free -- $SHOW >>seen 2>$job.err & jobs="$jobs $!"; done
-        until_true '$TOOL list | grep -q "12 jobs"'
-        cp one fake.so.machine; kill $first; sleep 0.5; wc -l <seen
-        kill $second; for job in $jobs; do wait $job || echo failed; done; sort seen | uniq -c | tr -s ' '
-        hold c index=free >/dev/null; third=$!; queue d index=free
-        cp none fake.so.machine; kill $third; wait $!; echo $?; grep -c 'G1 went away' d.err"#;
+    let script = include_str!("../scripts/queue/waiters_go_on_without_a_card.sh");
     assert_eq!(play(&mut sandbox, script).lines(), ["0", " 12 Cards: [G1]", "1", "1"]);
 }
 
@@ -73,11 +48,7 @@ fn a_claimed_card_that_says_it_is_unavailable_is_waited_for() {
     };
     let mut sandbox = Sandbox::three_drivers();
     std::fs::write(sandbox.path("busy"), fake::encode(&machine(false))).unwrap();
-    let script = r#"target='type=accelerator,index=free | type=cpu'; cp board.so.machine idle
-        hold a "$target"; first=$!; cp busy board.so.machine
-        $TOOL which "$target" 2>&1 | grep -c 'would wait'
-        queue b "$target"; kill $first; sleep 0.3; cp idle board.so.machine; until_true '[ -e b ]'; cat b
-        kill $!; until_true '! $TOOL list | grep -q claimed'; cp busy board.so.machine; try "$target""#;
+    let script = include_str!("../scripts/queue/a_claimed_card_that_says.sh");
     assert_eq!(
         play(&mut sandbox, script).lines(),
         ["Board: [FPGA]", "1", "Board: [FPGA]", "Host: [CPU]"]
@@ -86,10 +57,7 @@ fn a_claimed_card_that_says_it_is_unavailable_is_waited_for() {
 
 #[test]
 fn wait_gives_up_with_nothing_started() {
-    let script = r#"hold a name=G0,index=free >/dev/null
-        for limit in 0 0.2 -1 soon; do $TOOL run --wait $limit name=G0,index=free -- echo ran; echo $?; done
-        $TOOL list | grep -c waiting
-        (sleep 0.2; kill $!) & $TOOL run --wait 1e9 name=G0,index=free -- echo ran"#;
+    let script = include_str!("../scripts/queue/wait_gives_up_with_nothing_started.sh");
     let ran = play(&mut with_cards(1), script);
     ran.complains("no device was free within --wait\n  G0 is claimed by")
         .complains("number of seconds");
@@ -169,13 +137,7 @@ fn jobs_that_are_killed_stopped_and_nested_at_random_never_share_a_card() {
 
 #[test]
 fn order_and_holders_survive_a_proc_that_hides_processes_and_sockets() {
-    let inside = r#"cp $TOOL $SHOW ${TOOL%/*}/*proxy.so .; SHOW=$PWD/${SHOW##*/}; mkdir -m 777 out; cd out
-        as() { TOOL="setpriv --reuid=$1 --regid=$1 --clear-groups ../opencl-target"; }
-        as 65531; hold a name=G0,index=free >/dev/null; first=$!
-        as 65532; queue paused name=G0,index=free; kill -STOP $!
-        as 65533; queue b name=G0,index=free; queue c name=G0,index=free
-        $TOOL list | grep -e claimed -e waiting | sed "s/pid $first/pid PID/; s/^[0-9]*:[0-9]* //"
-        kill $first; until_true '[ -e b ]'; ls b c paused 2>/dev/null; true"#;
+    let inside = include_str!("../scripts/queue/order_and_holders_survive_a_proc.sh");
     let script = r#"exec unshare --mount --pid --fork bash -c \
         "mount -t proc -o hidepid=2,subset=pid proc /proc; $(declare -f); $INSIDE""#;
     let expected = ["is claimed by a job of 65531, pid PID", "3 jobs are waiting", "b"];
@@ -184,9 +146,6 @@ fn order_and_holders_survive_a_proc_that_hides_processes_and_sockets() {
 
 #[test]
 fn a_stream_of_new_jobs_does_not_keep_a_stopped_one_from_being_passed_over() {
-    let script = r#"hold a name=G0,index=free >/dev/null; first=$!
-        queue paused name=G0,index=free; paused=$!; queue b name=G0,index=free
-        kill -STOP $paused; kill $first
-        for _ in $(seq 100); do [ -e b ] && break; start late name=G0,index=free; sleep 0.1; done; cat b"#;
+    let script = include_str!("../scripts/queue/a_stream_of_new_jobs_does_not.sh");
     assert_eq!(play(&mut with_cards(1), script).lines(), ["Cards: [G0]"]);
 }

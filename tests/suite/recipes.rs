@@ -1,39 +1,9 @@
 //! The manual's recipes, run as they are printed.
 
-use serde_json::Value;
-
-use crate::claims::{HOLD, own_cards};
-use crate::support::fake::{device, of, platform};
+use crate::support::jobs::HOLD;
+use crate::support::manual::{recipe, sorted, workstation};
 use crate::support::sandbox::{Ran, Sandbox};
 use crate::support::toolchain::{LIBRARY, ROOT, built, linking, must_succeed, program};
-
-/// The first block of code after `heading` in a page.
-pub fn recipe(page: &str, heading: &str) -> String {
-    let text = std::fs::read_to_string(format!("{ROOT}/{page}")).unwrap();
-    let (_, section) = text.split_once(&format!("{heading}\n")).unwrap();
-    let (_, code) = section.split("```").nth(1).unwrap().split_once('\n').unwrap();
-    code.to_owned()
-}
-
-/// Four GPUs and a CPU. The command is on the PATH, and the recipes' programs list what they see.
-pub fn workstation() -> Sandbox {
-    let mut cards = own_cards(4);
-    for card in &mut cards {
-        (card["global_mem_bytes"], card["obeys_cuda"]) = ((1u64 << 34).into(), true.into());
-    }
-    let mut sandbox = Sandbox::playing(&of(&[platform("Cards", &cards)]));
-    sandbox.add_fake("host", &of(&[platform("Host", &[device("CPU", "cpu", Value::Null)])]));
-    let prepare = r#"mkdir bin; cp $TOOL bin; cp $SHOW program; touch {1..9}.dat
-        printf '#!/bin/sh\ncard=$(./program | grep -o G.); mkdir $card && sleep 0.05 && rmdir $card && echo $1\n' >job
-        chmod +x job; printf 'check:\n\t@./program\n' >Makefile"#;
-    sandbox.shell(prepare).exits(0);
-    sandbox.set("PATH", format!("{}:/usr/bin:/bin", sandbox.path("bin").display()));
-    sandbox.set("OMPI_ALLOW_RUN_AS_ROOT", "1").set("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1");
-    sandbox.set("OMPI_MCA_plm", "isolated").set("OMPI_MCA_rmaps_base_oversubscribe", "1");
-    // mpirun would ask the fake driver what it forbids.
-    sandbox.set("HWLOC_COMPONENTS", "-opencl");
-    sandbox
-}
 
 fn follow(sandbox: &Sandbox, heading: &str) -> Ran {
     sandbox.shell(&recipe("docs/steering.md", heading))
@@ -41,12 +11,6 @@ fn follow(sandbox: &Sandbox, heading: &str) -> Ran {
 
 fn share(sandbox: &Sandbox, heading: &str) -> Ran {
     sandbox.shell(&recipe("docs/sharing.md", heading))
-}
-
-pub fn sorted(ran: &Ran) -> Vec<&str> {
-    let mut lines = ran.lines();
-    lines.sort_unstable();
-    lines
 }
 
 const ONLY_THE_CPU: [&str; 2] = ["Platform #0: Host", " `-- Device #0: CPU"];
@@ -153,13 +117,7 @@ fn sudo() {
 #[test]
 fn containers() {
     // A mock of docker, which makes the namespaces that docker would.
-    let docker = r#"docker() {
-        shift; network=--net; [ "$2 $3" = '--network host' ] && network= && shift 2
-        mount=${3%:ro}; shift 4
-        unshare --mount --pid --fork --mount-proc $network sh -c 'mount -t tmpfs none ${1%/*} &&
-            touch $1 && mount --bind $0 $1 && shift && exec env -i PATH=/usr/local/bin "$@"' ${mount/:/ } "$@"
-    }
-    "#;
+    let docker = include_str!("../scripts/recipes/containers.sh");
     let recipe = recipe("docs/steering.md", "## Containers");
     let hold = "opencl-target run type=gpu,index=free -- sh -c 'touch held; exec sleep 100' &
         trap 'kill $!' EXIT; until_true '[ -e held ]'\n";

@@ -2,18 +2,10 @@
 
 use serde_json::json;
 
+use crate::support::checks::under_valgrind;
 use crate::support::fake::{device, of, platform};
-use crate::support::sandbox::{Ran, Sandbox, probe_arguments};
-use crate::support::toolchain::{LIBRARY, program};
-
-/// Fails on any memory error, and on any block that is definitely lost.
-pub fn under_valgrind(sandbox: &Sandbox, source: &str, arguments: &[&str]) -> Ran {
-    let mut command = sandbox.command("valgrind");
-    command.args(["-q", "--error-exitcode=99", "--leak-check=full", "--show-leak-kinds=definite"]);
-    command.arg("--errors-for-leak-kinds=definite");
-    command.arg(concat!("--suppressions=", env!("CARGO_MANIFEST_DIR"), "/tests/valgrind.supp"));
-    Ran::of(command.arg(program(source)).args(arguments))
-}
+use crate::support::sandbox::{Sandbox, probe_arguments};
+use crate::support::toolchain::LIBRARY;
 
 #[test]
 fn odd_strings_and_changing_counts_cause_no_bad_read() {
@@ -122,11 +114,7 @@ fn a_100_mb_target_needs_neither_a_copy_nor_long() {
 fn closed_streams_change_no_result() {
     let mut sandbox = Sandbox::named("failing-driver-first");
     sandbox.unset("FAKE_LOG");
-    let script = "$PROBE str pocl str tpye=gpu 2>&-
-        $PROBE str pocl 2>/dev/full
-        $PROBE str Mali >&- 2>&-; echo $?
-        $TOOL list >&- 2>&-; echo $?
-        $TOOL which type=cpu 2>&- | cut -c1-3";
+    let script = include_str!("../scripts/robustness/closed_streams_change_no_result.sh");
     assert_eq!(sandbox.shell(script).lines(), ["1:0", "none", "1:0", "134", "0", "1:0"]);
 }
 

@@ -8,12 +8,7 @@ use crate::support::toolchain::shared_object;
 fn a_second_env_chooses_afresh_and_undo_restores_everything() {
     let mut sandbox = Sandbox::three_drivers();
     sandbox.set("OPENCL_TARGET", "it's mine").set("OCL_ICD_FILENAMES", "");
-    let script = r#"before=$(env | sort)
-        eval "$($TOOL env name=B)"; $SHOW; echo ${OPENCL_TARGET-unset}
-        eval $($TOOL env type=cpu); $SHOW
-        eval "$($TOOL env --all type=gpu)"; $SHOW; echo $OPENCL_TARGET
-        eval "$($TOOL env --undo)"; eval "$($TOOL env --undo)"
-        [ "$before" = "$(env | sort)" ]"#;
+    let script = include_str!("../scripts/shell/a_second_env_chooses_afresh_and_undo.sh");
     let expected = ["Cards: [B]", "unset", "Host: [CPU]", "Cards: [A] [B] [C]", "it's mine"];
     assert_eq!(sandbox.shell(script).quietly(), expected);
 }
@@ -95,11 +90,7 @@ fn a_failed_env_fails_in_every_shell_and_leaves_it_no_device() {
 
 #[test]
 fn with_no_target_it_uses_the_variable_as_the_user_last_set_it() {
-    let script = r#"export OPENCL_TARGET=name=B
-        eval "$($TOOL env)"; $SHOW
-        eval "$($TOOL env)"; $SHOW
-        export OPENCL_TARGET=name=C
-        eval "$($TOOL env)"; $SHOW"#;
+    let script = include_str!("../scripts/shell/with_no_target_it_uses_the_variable.sh");
     let expected = ["Cards: [B]", "Cards: [B]", "Cards: [C]"];
     assert_eq!(Sandbox::three_drivers().shell(script).quietly(), expected);
 }

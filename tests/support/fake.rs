@@ -31,6 +31,25 @@ pub fn machines() -> Vec<(String, Value)> {
     machines
 }
 
+/// A few platforms from any of the real machines. Each has a name or version of its own, so no
+/// two platforms' devices tie, and each device has a name of its own.
+pub fn mixed_machine(rng: &mut fastrand::Rng) -> Vec<Value> {
+    let machines = machines();
+    let all: Vec<_> =
+        machines.iter().flat_map(|(_, machine)| machine["platforms"].as_array().unwrap()).collect();
+    let mixed = (0..rng.usize(2..6)).map(|number| {
+        let mut platform = all[rng.usize(..all.len())].clone();
+        platform["version"] = format!("{} p{number}", platform["version"].as_str().unwrap()).into();
+        platform["devices_error"] = Value::Null;
+        for (index, device) in platform["devices"].as_array_mut().unwrap().iter_mut().enumerate() {
+            device["vendor"] =
+                format!("{} id{number}x{index}", device["vendor"].as_str().unwrap_or("")).into();
+        }
+        platform
+    });
+    mixed.collect()
+}
+
 /// A device of the given type, with `more` fields on top.
 pub fn device(name: &str, kind: &str, more: Value) -> Value {
     let mut device = json!({"name": name, "type": kind, "version": "OpenCL 3.0 fake"});

@@ -1,6 +1,9 @@
 //! What the tests and the benchmarks share.
 
+pub mod checks;
 pub mod fake;
+pub mod jobs;
+pub mod manual;
 pub mod peers;
 pub mod sandbox;
 pub mod toolchain;

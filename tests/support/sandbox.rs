@@ -12,10 +12,7 @@ use tempfile::TempDir;
 
 use super::{fake, toolchain};
 
-const UNTIL_TRUE: &str = r#"until_true() {
-    for _ in $(seq 3000); do eval "$1" && return; sleep 0.01; done
-    echo "never true: $1" >&2; exit 99
-}"#;
+const UNTIL_TRUE: &str = include_str!("waiting.sh");
 
 pub struct Sandbox {
     folder: TempDir,

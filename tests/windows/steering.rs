@@ -38,7 +38,7 @@ fn a_program_may_bring_its_own_loader() {
 }
 
 #[test]
-fn every_loader_of_one_process_is_held_each_time_that_it_is_opened() {
+fn every_loader_of_one_process_is_confined_each_time_that_it_is_opened() {
     let machine = Machine::three_drivers();
     let own = on_windows(&loader("3.0.5"));
     assert_eq!(machine.run("built-in.exe", &[]).quietly(), [EVERY_DEVICE]);
@@ -98,7 +98,7 @@ fn without_import_names(mut dll: Vec<u8>) -> Vec<u8> {
 }
 
 #[test]
-fn a_loader_that_cannot_be_held_still_shows_only_the_choice_or_is_refused() {
+fn a_loader_that_cannot_be_confined_still_shows_only_the_choice_or_is_refused() {
     let machine = Machine::three_drivers();
     let own = machine.path("own.dll");
     // The oldest loader does not read OPENCL_LAYERS.
@@ -123,7 +123,7 @@ fn no_probe_outlasts_the_choice() {
 }
 
 #[test]
-fn a_held_loader_still_opens_windows_own_libraries() {
+fn a_confined_loader_still_opens_windows_own_libraries() {
     let mut machine = Machine::three_drivers();
     machine.set("TEST_GRAPHICS", "1").set("WINEDEBUG", "-all,+loaddll");
     let ran = machine.launch("name=B", &["linked.exe"]);
