@@ -103,7 +103,13 @@ impl fmt::Display for NoMatch {
 
 fn explain(text: &[u8], target: &Target) -> Result<String, Error> {
     let inventory = inventory().map_err(Error::of_loader)?;
-    Ok(explain_no_match(text, target, &inventory, &target.select(&inventory, Extent::First)?))
+    let selection = target.select(&inventory, Extent::First)?;
+    let mut explanation = explain_no_match(text, target, &inventory, &selection);
+    // Only the command looks at the kernel's cards, since it has to start processes to explain them.
+    if cfg!(target_os = "linux") && !inventory.devices().iter().any(|it| it.kind.is_gpu()) {
+        explanation += "\nIf a GPU is missing, `opencl-target list` says why.";
+    }
+    Ok(explanation)
 }
 
 #[cfg(test)]

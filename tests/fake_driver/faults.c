@@ -4,6 +4,8 @@
  * FAKE_FAIL_NTH  fails the Nth call since the variable was set
  * FAKE_TWICE     also fails that call's retry
  * FAKE_HEALED    switches the description's faults off
+ * FAKE_SAYS      the line that the action "say" prints
+ * FAKE_SWITCH    the variable that the action "need-switch" looks in for FAKE_SWITCH_WORD
  */
 #define _GNU_SOURCE
 #include "machine.h"
@@ -66,6 +68,12 @@ static cl_int lock_device(void) {
     return flock(descriptor, LOCK_EX | LOCK_NB) == 0 ? CL_SUCCESS : CL_DEVICE_NOT_FOUND;
 }
 
+/* As a driver does that offers a card only when a variable asks for it. */
+static int is_switched_on(void) {
+    const char *value = getenv(getenv("FAKE_SWITCH"));
+    return value != NULL && strstr(value, getenv("FAKE_SWITCH_WORD")) != NULL;
+}
+
 static cl_int act(const struct fault *fault, struct object *object) {
     if (strcmp(fault->action, "fail") == 0) {
         return (cl_int)fault->argument;
@@ -91,6 +99,10 @@ static cl_int act(const struct fault *fault, struct object *object) {
             puts("echo driver \033[31mchatter");
         }
         fflush(stdout);
+    } else if (strcmp(fault->action, "say") == 0) {
+        puts(getenv("FAKE_SAYS"));
+    } else if (strcmp(fault->action, "need-switch") == 0) {
+        return is_switched_on() ? CL_SUCCESS : CL_DEVICE_NOT_FOUND;
     } else if (strcmp(fault->action, "fork") == 0) {
         pid_t helper = fork();
         if (helper == 0) {

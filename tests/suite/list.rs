@@ -15,7 +15,8 @@ fn the_table_is_aligned_and_names_what_is_skipped() {
         "",
         "0:0 is a duplicate: the same card as 1:0",
     ];
-    assert_eq!(ran.quietly(), expected);
+    // A machine with a real GPU also says that the sandbox hides it.
+    assert_eq!(ran.quietly()[..5], expected);
     Sandbox::named("xilinx-aws-f1-unavailable")
         .tool(&["list"])
         .exits(0)
@@ -64,7 +65,9 @@ fn on_every_machine_each_target_selects_its_device_and_the_table_fits() {
 
 #[test]
 fn json_has_every_fact_and_a_target_narrows_it() {
-    let listing = Sandbox::named("h100-behind-pocl").tool(&["list", "type=gpu", "--json"]).json();
+    let mut listing =
+        Sandbox::named("h100-behind-pocl").tool(&["list", "type=gpu", "--json"]).json();
+    listing["missing"].as_array_mut().unwrap().retain(|card| card["cause"] != "hidden");
     let h100 = json!({
         "name": "NVIDIA H100 80GB HBM3", "position": "1:0", "target": "name=H100", "type": "dgpu",
         "board_name": null, "vendor": "NVIDIA Corporation", "platform": "NVIDIA CUDA",
@@ -75,7 +78,7 @@ fn json_has_every_fact_and_a_target_narrows_it() {
     });
     assert_eq!(
         listing,
-        json!({"devices": [h100], "problems": [], "waiting": 0, "limited_by": null})
+        json!({"devices": [h100], "problems": [], "missing": [], "waiting": 0, "limited_by": null})
     );
 }
 
@@ -88,10 +91,8 @@ fn statuses_tell_no_match_from_bad_usage() {
     sandbox.tool(&["run", "type=gpu"]).exits(2).complains("PROGRAM");
     sandbox.tool(&["--help"]).exits(0).prints("Examples:");
     Sandbox::new().tool(&["list"]).exits(1).complains("pocl-opencl-icd");
-    assert_eq!(
-        Sandbox::new().tool(&["list", "--json"]).json(),
-        json!({"devices": [], "problems": [], "waiting": 0, "limited_by": null})
-    );
+    let empty = Sandbox::new().tool(&["list", "--json"]).json();
+    assert_eq!([&empty["devices"], &empty["problems"]], [&json!([]); 2]);
 }
 
 #[test]

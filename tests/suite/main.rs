@@ -21,6 +21,8 @@ mod large;
 mod launch;
 mod layer;
 mod list;
+mod missing_alarms;
+mod missing_causes;
 mod original;
 mod probing;
 mod properties;

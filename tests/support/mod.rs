@@ -1,6 +1,7 @@
 //! What the tests and the benchmarks share.
 
 pub mod checks;
+pub mod computer;
 pub mod fake;
 pub mod jobs;
 pub mod manual;

@@ -11,6 +11,10 @@ pub fn loader_in(dir: &str) -> PathBuf {
     paths.find(|path| path.file_name().unwrap().to_string_lossy().starts_with("libOpenCL")).unwrap()
 }
 
+pub fn system_loader() -> PathBuf {
+    format!("/usr/lib/{}-linux-gnu/libOpenCL.so.1", std::env::consts::ARCH).into()
+}
+
 pub fn cuda_loader() -> PathBuf {
     loader_in("cuda/nvidia/cuda_opencl/lib")
 }
@@ -22,6 +26,5 @@ pub fn newest_loader() -> PathBuf {
 
 /// Debian's ocl-icd, CUDA's loader, ocl-icd 2.2 and ocl-icd 2.3.5.
 pub fn everyday_loaders() -> Vec<PathBuf> {
-    let system = format!("/usr/lib/{}-linux-gnu/libOpenCL.so.1", std::env::consts::ARCH);
-    vec![system.into(), cuda_loader(), loader_in("old-pyopencl/pyopencl.libs"), newest_loader()]
+    vec![system_loader(), cuda_loader(), loader_in("old-pyopencl/pyopencl.libs"), newest_loader()]
 }

@@ -47,6 +47,14 @@ impl Failure {
         Self::nothing_found(message, &selection.all_problems(inventory.problems()))
     }
 
+    /// Adds further lines to the explanation of why nothing was found.
+    pub fn followed_by(mut self, lines: &str) -> Self {
+        if let Self::NoMatch(message) | Self::Trouble(message) = &mut self {
+            message.extend(lines.lines().map(|line| format!("\n{line}")));
+        }
+        self
+    }
+
     pub fn status(&self) -> i32 {
         match self {
             Self::NoMatch(_) => 1,

@@ -10,6 +10,8 @@ mod failure;
 mod holder;
 mod launch;
 mod manual;
+#[cfg_attr(not(target_os = "linux"), path = "missing/elsewhere.rs")]
+mod missing;
 mod output;
 mod probe;
 mod shell;

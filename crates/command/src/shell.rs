@@ -4,7 +4,7 @@
 use std::ffi::OsStr;
 
 use clap::ValueEnum;
-use opencl_target_core::printable::brief;
+use opencl_target_core::printable::{brief, printable};
 
 use crate::failure::Failure;
 
@@ -20,6 +20,16 @@ pub enum Shell {
     #[value(alias = "pwsh")]
     Powershell,
     Cmd,
+}
+
+/// `text` as one word that a person can paste into a POSIX shell.
+pub fn posix_word(text: impl AsRef<OsStr>) -> String {
+    let text = printable(&text.as_ref().to_string_lossy());
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"/._-,:=@+".contains(&byte);
+    if !text.is_empty() && text.bytes().all(is_plain) {
+        return text;
+    }
+    shlex::try_quote(&text).expect("printable text holds no NUL").into_owned()
 }
 
 /// A command that fails, with which the output of a failed `env` ends.

@@ -8,8 +8,10 @@ use opencl_target_core::query::{Dialect, Extent, Selection, TARGET_VARIABLE, Tar
 
 use crate::cli::Steering;
 use crate::failure::Failure;
+use crate::missing;
 use crate::output::warn_of_problems;
 use crate::probe::{Probed, Prober};
+use crate::shell::posix_word;
 use crate::system::check_can_steer;
 
 pub struct Launch {
@@ -34,7 +36,7 @@ pub fn choose(steering: &Steering, program: Option<&OsStr>) -> Result<Launch, Fa
     let dialect = if program.is_some() { Dialect::WithClaims } else { Dialect::Usual };
     let target = Target::read(text, dialect)?;
     if target.inputs.local_rank == Some(None) {
-        let text = shlex::try_quote(&brief(text)).unwrap_or_default().into_owned();
+        let text = posix_word(brief(text));
         return Err(Failure::Usage(format!(
             "index=rank needs a launcher to give this process a rank; otherwise every rank would \
              get the same device.\n\
@@ -46,11 +48,14 @@ pub fn choose(steering: &Steering, program: Option<&OsStr>) -> Result<Launch, Fa
     let mut prober = Prober::new(program)?;
     prober.check_can_steer()?;
     let extent = if steering.all { Extent::All } else { Extent::Counted };
+    missing::read_ahead(&mut prober, &target);
     let (probed, selection) = prober.select(&target, extent)?;
     warn_of_problems(&target, probed.inventory(), &selection);
     if selection.devices.is_empty() {
-        return Err(probed.no_match(text, &target, &selection));
+        let missing = missing::explain(&prober, &probed, Some(&target))?;
+        return Err(probed.no_match(text, &target, &selection).followed_by(&missing.text()));
     }
+    missing::warn_if_settled(&prober, &probed, &target, &selection);
     // A variable that we have applied must not be applied again: its index would count twice.
     let has_applied_it = steering.target.is_none() || target.inputs.variable.is_some();
     Ok(Launch { prober, probed, selection, keeps_target_variable: steering.all && !has_applied_it })

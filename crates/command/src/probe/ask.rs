@@ -1,14 +1,14 @@
 //! What a probe does: it answers one question, about a driver or about the loader.
 
-use std::ffi::OsString;
-
+use libloading::Library;
 use opencl_target_core::device::{Driver, KnownDriver, Listing, Problem, Severity};
 use opencl_target_core::machine::Machine;
 use opencl_target_core::opencl::{DriverLibrary, DriverPlatform, Loader, NoPlatforms, Properties};
-use opencl_target_core::os::already_loaded;
+use opencl_target_core::os::{already_loaded, flush_c_stdout};
 use opencl_target_core::query::VISIBLE_VARIABLE;
 use serde::{Deserialize, Serialize};
 
+use super::answer::Answer;
 use crate::system::{Inspection, LoaderFacts, Task, inspect_library, open_driver};
 use crate::variables::set_variable;
 
@@ -16,8 +16,8 @@ use crate::variables::set_variable;
 pub enum Question {
     /// What do programs' OpenCL calls reach? The answer is an [`OpenClLibrary`].
     Library,
-    /// What does this driver offer? The answer is a [`DriverAnswer`].
-    Driver(Driver),
+    /// What does this driver offer, perhaps with a further variable set? The answer is an [`Answer`].
+    Driver(Driver, Option<Variable>),
     /// In which order does the loader list these drivers? The answer is a [`LoaderAnswer`].
     LoaderOrder(Vec<Driver>),
 }
@@ -34,14 +34,8 @@ pub enum OpenClLibrary {
     },
 }
 
-pub type DriverAnswer = Result<OpenedDriver, Problem>;
-
-#[derive(Serialize, Deserialize)]
-pub struct OpenedDriver {
-    /// The file that the driver's name led to.
-    pub library: OsString,
-    pub listings: Vec<Listing>,
-}
+/// An environment variable's name and value.
+pub type Variable = (String, String);
 
 pub type LoaderAnswer = Result<Vec<ListedPlatform>, String>;
 
@@ -67,9 +61,13 @@ impl Task for Question {
     fn report(&self) -> Vec<u8> {
         let answer = match self {
             Self::Library => postcard::to_stdvec(&OpenClLibrary::inspect()),
-            Self::Driver(driver) => postcard::to_stdvec(&ask_driver(driver)),
+            Self::Driver(driver, variable) => {
+                postcard::to_stdvec(&ask_driver(driver, variable.as_ref()))
+            }
             Self::LoaderOrder(drivers) => postcard::to_stdvec(&ask_loader(drivers)),
         };
+        // What a driver has printed must reach the parent before the answer does.
+        flush_c_stdout();
         let answer = answer.expect("an answer is plain data");
         [&answer.len().to_ne_bytes()[..], &answer].concat()
     }
@@ -114,11 +112,19 @@ impl OpenClLibrary {
     }
 }
 
-fn ask_driver(driver: &Driver) -> DriverAnswer {
-    #[allow(unsafe_code)]
-    // SAFETY: questions are answered only in probes, which never fork or change their environment
-    // after this, and whose crash the parent reports.
-    let (library, path) = unsafe { open_driver(driver) }?;
+#[allow(unsafe_code)]
+fn ask_driver(driver: &Driver, variable: Option<&Variable>) -> Answer {
+    // SAFETY: questions are answered only in probes. This one has opened nothing yet, never forks
+    // or changes its environment afterwards, and has a parent that reports its crash.
+    let opened = unsafe {
+        variable.inspect(|(name, value)| set_variable(name, Some(value.as_ref())));
+        open_driver(driver)
+    };
+    let file = opened.as_ref().ok().map(|(_, file)| file.into());
+    Answer { file, offer: opened.and_then(|(library, _)| offer(driver, library)), words: None }
+}
+
+fn offer(driver: &Driver, library: Library) -> Result<Vec<Listing>, Problem> {
     let idle_code = KnownDriver::of(driver).and_then(|known| known.idle_code);
     let platforms = match DriverLibrary::new(library).and_then(DriverLibrary::platforms) {
         Err(NoPlatforms::Failed(error)) if Some(error.code) == idle_code => Vec::new(),
@@ -129,7 +135,7 @@ fn ask_driver(driver: &Driver) -> DriverAnswer {
         return Err(Problem::new(Severity::Idle, "the driver offers no platform"));
     }
     let read = |DriverPlatform { api, id, .. }| Listing::read(&api, id, Listing::handles(&api, id));
-    Ok(OpenedDriver { library: path.into(), listings: platforms.into_iter().map(read).collect() })
+    Ok(platforms.into_iter().map(read).collect())
 }
 
 fn ask_loader(drivers: &[Driver]) -> LoaderAnswer {

@@ -3,9 +3,10 @@
 use std::ffi::{OsStr, OsString};
 use std::time::Duration;
 
-use opencl_target_core::device::{Driver, KnownDriver, Listing, Problem, Severity};
+use opencl_target_core::device::{Driver, KnownDriver, Listing, Problem};
 
-use super::ask::{DriverAnswer, ListedPlatform, OpenedDriver, Origin, Question};
+use super::answer::Answer;
+use super::ask::{ListedPlatform, Origin, Question};
 use super::pool::{Probe, finish};
 use crate::failure::Failure;
 use crate::system::{Child, installed};
@@ -17,6 +18,8 @@ pub struct Drivers {
     pub(super) timeout: Duration,
     /// Only `run` has a program, for which a probe may stay to keep its driver warm.
     is_for_a_program: bool,
+    /// Work to do while slow drivers start.
+    pub while_waiting: Option<fn()>,
 }
 
 struct Entry {
@@ -24,7 +27,7 @@ struct Entry {
     /// Its probe, if that was started before it was asked for.
     started: Option<Probe>,
     /// `None` until it has been asked.
-    answer: Option<DriverAnswer>,
+    answer: Option<Answer>,
     /// Its probe, if that still has the driver open.
     warm: Option<Child>,
 }
@@ -40,7 +43,10 @@ impl EarlyProbes {
         const MOST: usize = 4;
         let drivers = installed(None, program).into_iter().flatten();
         let started = drivers.filter(|it| KnownDriver::of(it).is_none()).take(MOST).map(|driver| {
-            Some((driver.library.clone(), Probe::start(&Question::Driver(driver), false).ok()?))
+            Some((
+                driver.library.clone(),
+                Probe::start(&Question::Driver(driver, None), false).ok()?,
+            ))
         });
         Self(started.flatten().collect())
     }
@@ -60,7 +66,12 @@ impl Drivers {
     ) -> Self {
         let entry =
             |driver| Entry { started: early.take(&driver), driver, answer: None, warm: None };
-        Self { entries: drivers.into_iter().map(entry).collect(), timeout, is_for_a_program }
+        Self {
+            entries: drivers.into_iter().map(entry).collect(),
+            timeout,
+            is_for_a_program,
+            while_waiting: None,
+        }
     }
 
     pub fn all(&self) -> Vec<Driver> {
@@ -68,7 +79,7 @@ impl Drivers {
     }
 
     pub fn has_a_broken_one(&self) -> bool {
-        self.entries.iter().any(|entry| matches!(&entry.answer, Some(Err(it)) if it.is_failure()))
+        self.problems().any(Problem::is_failure)
     }
 
     fn indexes_where(&self, test: impl Fn(&Entry) -> bool) -> Vec<usize> {
@@ -85,7 +96,7 @@ impl Drivers {
     /// The drivers whose names led to these files.
     pub fn opened_from(&self, libraries: &[&OsString]) -> Vec<usize> {
         self.indexes_where(|entry| {
-            entry.opened().is_some_and(|it| libraries.contains(&&it.library))
+            entry.opened().is_some_and(|(file, _)| libraries.contains(&file))
         })
     }
 
@@ -104,7 +115,8 @@ impl Drivers {
     }
 
     fn available_devices(&self, Origin { driver, platform }: Origin) -> usize {
-        let listing = self.entries[driver].opened().and_then(|it| it.listings.get(platform));
+        let listing =
+            self.entries[driver].opened().and_then(|(_, listings)| listings.get(platform));
         listing.map_or(0, |it| it.devices.iter().filter(|device| device.reported.available).count())
     }
 
@@ -112,23 +124,37 @@ impl Drivers {
     /// them left its probe alive.
     pub fn ask(&mut self, indexes: &[usize]) -> Result<bool, Failure> {
         let probes = indexes.iter().map(|&index| self.entries[index].probe(self.is_for_a_program));
-        let finished = finish::<DriverAnswer>(probes, self.timeout)?;
-        let all_lived = finished.iter().all(|(answer, _)| answer.is_ok());
-        for (&index, (answer, warm)) in indexes.iter().zip(finished) {
+        let finished = finish(probes, self.timeout, self.while_waiting)?;
+        let all_lived = finished.iter().all(|(finished, _)| finished.result.is_ok());
+        for (&index, (finished, warm)) in indexes.iter().zip(finished) {
             let entry = &mut self.entries[index];
-            let broken = |what| Err(Problem::new(Severity::Failure, format!("the driver {what}")));
-            let answer = answer.unwrap_or_else(broken);
-            entry.answer = Some(answer.map_err(|problem| problem.of_driver(&entry.driver)));
-            entry.warm = warm;
+            (entry.answer, entry.warm) = (Some(Answer::of(&entry.driver, finished)), warm);
         }
         Ok(all_lived)
+    }
+
+    /// Asks a driver as a remedy would set it up. The answer joins no inventory.
+    #[cfg(target_os = "linux")]
+    pub fn try_out(
+        &self,
+        driver: &Driver,
+        variable: Option<super::Variable>,
+    ) -> Result<Answer, Failure> {
+        let probe = Probe::start(&Question::Driver(driver.clone(), variable), false);
+        Ok(Answer::of(driver, finish([probe], self.timeout, None)?.remove(0).0))
+    }
+
+    /// The drivers that have been asked, with their answers.
+    #[cfg(target_os = "linux")]
+    pub fn answers(&self) -> impl Iterator<Item = (&Driver, &Answer)> {
+        self.entries.iter().filter_map(|entry| Some((&entry.driver, entry.answer.as_ref()?)))
     }
 
     /// Each platform that the drivers have offered.
     pub fn listings(&self) -> Vec<(Origin, Listing)> {
         let (mut listings, mut files) = (Vec::new(), Vec::new());
         for (number, entry) in self.entries.iter().enumerate() {
-            let Some(OpenedDriver { library, listings: offered }) = entry.opened() else {
+            let Some((library, offered)) = entry.opened() else {
                 continue;
             };
             // One driver may be named twice, and by two names.
@@ -148,7 +174,7 @@ impl Drivers {
 
     /// Why each of the other drivers that were asked has offered none.
     pub fn problems(&self) -> impl Iterator<Item = &Problem> {
-        self.entries.iter().filter_map(|entry| entry.answer.as_ref()?.as_ref().err())
+        self.entries.iter().filter_map(|entry| entry.answer.as_ref()?.offer.as_ref().err())
     }
 
     /// Gives the probe that has one of `libraries` open and is worth keeping, and ends all others.
@@ -166,14 +192,16 @@ impl Drivers {
 }
 
 impl Entry {
-    fn opened(&self) -> Option<&OpenedDriver> {
-        self.answer.as_ref()?.as_ref().ok()
+    /// The driver's file and its platforms, if it has offered any.
+    fn opened(&self) -> Option<(&OsString, &Vec<Listing>)> {
+        let answer = self.answer.as_ref()?;
+        answer.file.as_ref().zip(answer.offer.as_ref().ok())
     }
 
     fn probe(&mut self, may_stay: bool) -> Result<Probe, Failure> {
         self.warm = None;
         let stays = may_stay && KnownDriver::of(&self.driver).is_some_and(|it| it.is_kept_warm);
-        let start = || Probe::start(&Question::Driver(self.driver.clone()), stays);
+        let start = || Probe::start(&Question::Driver(self.driver.clone(), None), stays);
         self.started.take().map_or_else(start, Ok)
     }
 }

@@ -1,6 +1,7 @@
 //! Finds the machine's devices without trusting any driver to behave. Each question is asked in a
 //! child process of its own, a probe.
 
+mod answer;
 mod ask;
 mod drivers;
 mod limit;
@@ -16,3 +17,5 @@ pub use ask::Question;
 pub use limit::is_limited_by_layer;
 pub use probed::Probed;
 pub use prober::Prober;
+#[cfg(target_os = "linux")]
+pub use {answer::Answer, ask::Variable, drivers::Drivers};

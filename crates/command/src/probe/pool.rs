@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal};
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
+use opencl_target_core::device::saying;
 use opencl_target_core::printable::{brief, joined};
 use serde::de::DeserializeOwned;
 
@@ -19,6 +20,9 @@ const TICK: Duration = Duration::from_millis(50);
 /// Healthy drivers have answered by then, so only the slow ones are named.
 const ANNOUNCE_AFTER: Duration = Duration::from_secs(2);
 const KEPT_OUTPUT: usize = 2048;
+const QUOTED_LINES: usize = 3;
+/// No real driver answers sooner than this, so from then on other work costs a launch nothing.
+const IDLE_AFTER: Duration = Duration::from_millis(5);
 
 pub struct Probe {
     name: String,
@@ -34,7 +38,7 @@ impl Probe {
     /// A probe that `stays` is not ended when it has answered.
     pub fn start(question: &Question, stays: bool) -> Result<Self, Failure> {
         let name = match question {
-            Question::Driver(driver) => brief(driver.name().as_encoded_bytes()),
+            Question::Driver(driver, _) => brief(driver.name().as_encoded_bytes()),
             Question::Library | Question::LoaderOrder(_) => "the loader".into(),
         };
         let child = Child::spawn(question, stays)
@@ -48,11 +52,12 @@ impl Probe {
         self,
         timeout: Duration,
     ) -> Result<Result<T, String>, Failure> {
-        Ok(finish([Ok(self)], timeout)?.remove(0).0)
+        let (Finished { result, words }, _) = finish([Ok(self)], timeout, None)?.remove(0);
+        Ok(result.map_err(|what| what + &saying(words.as_deref())))
     }
 
     /// The answer or what happened instead, once there is either.
-    fn try_answer<T: DeserializeOwned>(&mut self, timeout: Duration) -> Option<Result<T, String>> {
+    fn try_answer<T: DeserializeOwned>(&mut self, timeout: Duration) -> Option<Finished<T>> {
         let ending = self.child.ending();
         self.child.read(&mut self.report, &mut self.output);
         self.output.drain(..self.output.len().saturating_sub(KEPT_OUTPUT));
@@ -63,7 +68,7 @@ impl Probe {
         let result = if let Some(answer) = answer {
             postcard::from_bytes(answer).map_err(|_| "spoiled its probe's answer".to_owned())
         } else if let Some(status) = ending {
-            Err(how_it_ended(status, &self.output))
+            Err(how_it_ended(status))
         } else if self.charged >= timeout {
             Err(hung(timeout))
         } else {
@@ -72,32 +77,45 @@ impl Probe {
         if !self.stays || result.is_err() {
             self.child.kill();
         }
-        Some(result)
+        Some(Finished { result, words: last_words(&self.output) })
     }
 }
 
-fn how_it_ended(status: ExitStatus, output: &[u8]) -> String {
+fn how_it_ended(status: ExitStatus) -> String {
     // Windows gives a crash a status with its top bit set.
     let has_exited = status.code().is_some_and(|code| code >= 0);
-    let what = if has_exited { "ended the process" } else { "crashed" };
-    match output.trim_ascii().rsplit(|&byte| byte == b'\n').next() {
-        None | Some([]) => format!("{what} ({status})"),
-        Some(last_line) => format!("{what} ({status}), saying \"{}\"", brief(last_line)),
-    }
+    format!("{} ({status})", if has_exited { "ended the process" } else { "crashed" })
 }
 
-/// A probe's answer or what happened instead, and its process if that stays.
-type Finished<T> = (Result<T, String>, Option<Child>);
+fn last_words(output: &[u8]) -> Option<String> {
+    let lines = output.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+    let mut lines: Vec<_> = lines.filter(|line| !line.is_empty()).collect();
+    lines.dedup();
+    let last = &lines[lines.len().saturating_sub(QUOTED_LINES)..];
+    (!last.is_empty()).then(|| joined(last.iter().map(brief), " / "))
+}
+
+pub struct Finished<T> {
+    /// The probe's answer, or else what happened instead.
+    pub result: Result<T, String>,
+    /// The last lines that the probe printed, made safe to show.
+    pub words: Option<String>,
+}
+
+/// A finished probe, with its process if that stays.
+type WithChild<T> = (Finished<T>, Option<Child>);
 
 /// Takes probes from `waiting`, which starts them, and gives their results in that order.
+/// If they take long, `while_waiting` is done in the meantime.
 pub fn finish<T: DeserializeOwned>(
     waiting: impl IntoIterator<Item = Result<Probe, Failure>>,
     timeout: Duration,
-) -> Result<Vec<Finished<T>>, Failure> {
+    mut while_waiting: Option<fn()>,
+) -> Result<Vec<WithChild<T>>, Failure> {
     let mut waiting = waiting.into_iter().enumerate();
     let mut running: Vec<(usize, Probe)> = Vec::new();
     let (mut dying, mut done) = (Vec::new(), Vec::new());
-    let mut last_tick = Instant::now();
+    let (start, mut last_tick) = (Instant::now(), Instant::now());
     let mut should_announce = io::stderr().is_terminal();
     loop {
         for (number, probe) in waiting.by_ref().take(MOST_AT_ONCE - running.len()) {
@@ -109,7 +127,11 @@ pub fn finish<T: DeserializeOwned>(
         }
         // They have had time to die by now, so reaping them holds nothing up.
         dying.retain(|child: &Child| child.ending().is_none());
-        wait_for_news(running.iter().map(|(_, probe)| &probe.child), TICK);
+        if let Some(work) = while_waiting.take_if(|_| start.elapsed() >= IDLE_AFTER) {
+            work();
+        }
+        let patience = if while_waiting.is_some() { IDLE_AFTER } else { TICK };
+        wait_for_news(running.iter().map(|(_, probe)| &probe.child), patience);
 
         if last_tick.elapsed() >= TICK {
             // A gap much longer than a tick means that this process was stopped or starved. The
@@ -122,11 +144,11 @@ pub fn finish<T: DeserializeOwned>(
         for (number, mut probe) in std::mem::take(&mut running) {
             match probe.try_answer(timeout) {
                 None => running.push((number, probe)),
-                Some(Ok(answer)) if probe.stays => {
-                    done.push((number, (Ok(answer), Some(probe.child))))
+                Some(finished) if probe.stays && finished.result.is_ok() => {
+                    done.push((number, (finished, Some(probe.child))))
                 }
-                Some(result) => {
-                    done.push((number, (result, None)));
+                Some(finished) => {
+                    done.push((number, (finished, None)));
                     dying.push(probe.child);
                 }
             }

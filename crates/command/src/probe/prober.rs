@@ -13,7 +13,7 @@ use super::pool::Probe;
 use super::probed::Probed;
 use super::timeout::timeout;
 use crate::failure::Failure;
-use crate::system::installed;
+use crate::system::{LoaderFacts, installed};
 
 pub struct Prober {
     pub drivers: Drivers,
@@ -51,6 +51,11 @@ impl Prober {
         Ok(Self { drivers, problems, library, loader_order: Vec::new(), outer })
     }
 
+    /// What is known of the loader, if programs have one that can be steered.
+    pub fn loader(&self) -> Option<&LoaderFacts> {
+        self.library.loader()
+    }
+
     pub fn check_can_steer(&self) -> Result<(), Failure> {
         match &self.library {
             OpenClLibrary::Unsteerable { reason, .. } => {
@@ -64,8 +69,7 @@ impl Prober {
     pub fn everything(&mut self) -> Result<Probed, Failure> {
         let all = self.drivers.all();
         let patience = self.drivers.timeout.saturating_mul(all.len() as u32);
-        let order_matters =
-            all.len() > 1 && self.library.loader().is_some() && self.outer.is_none();
+        let order_matters = all.len() > 1 && self.loader().is_some() && self.outer.is_none();
         // A driver that crashed or hung does so in the loader too.
         let loader = (order_matters && !self.drivers.has_a_broken_one())
             .then(|| Probe::start(&Question::LoaderOrder(all), false));

@@ -13,6 +13,7 @@ use super::json::{self, DeviceJson, ProblemJson};
 use super::row::{Row, narrow_to_free, rivals, rows};
 use super::table::{self, Cell, Fit};
 use crate::failure::Failure;
+use crate::missing;
 use crate::output::print_styled;
 use crate::probe::Prober;
 use crate::system::waiting_jobs;
@@ -36,6 +37,7 @@ const FAINT: Style = Style::new().dimmed();
 struct ListJson<'a> {
     devices: Vec<DeviceJson<'a>>,
     problems: Vec<ProblemJson<'a>>,
+    missing: missing::Report,
     waiting: usize,
     limited_by: Option<&'a str>,
 }
@@ -43,7 +45,8 @@ struct ListJson<'a> {
 pub fn list(text: Option<&OsStr>, as_json: bool) -> Result<(), Failure> {
     let text = text.map(OsStr::as_encoded_bytes);
     let target = text.map(|text| Target::read(text, Dialect::WithClaims)).transpose()?;
-    let probed = Prober::new(None)?.everything()?;
+    let mut prober = Prober::new(None)?;
+    let probed = prober.everything()?;
     let inventory = probed.inventory();
     let mut selection = target.as_ref().map(|it| it.select(inventory, Extent::All)).transpose()?;
     let (rivals, waiting) =
@@ -58,12 +61,14 @@ pub fn list(text: Option<&OsStr>, as_json: bool) -> Result<(), Failure> {
         }
     };
 
+    let missing = missing::explain(&prober, &probed, target.as_ref())?;
     let limited_by = probed.limit.as_ref().map(|limit| limit.variable);
     if as_json {
         let devices = shown.iter().copied().map(DeviceJson::new).collect();
         json::print(&ListJson {
             devices,
             problems: json::problems(&problems),
+            missing,
             waiting,
             limited_by,
         })?;
@@ -71,6 +76,7 @@ pub fn list(text: Option<&OsStr>, as_json: bool) -> Result<(), Failure> {
         let parts = [
             device_table(inventory, &shown),
             footnotes(&shown, waiting, &problems),
+            missing.text(),
             limit_note(limited_by),
         ];
         let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
@@ -79,7 +85,7 @@ pub fn list(text: Option<&OsStr>, as_json: bool) -> Result<(), Failure> {
     match (text, target, selection) {
         _ if !shown.is_empty() => Ok(()),
         (Some(text), Some(target), Some(it)) => Err(probed.no_match(text, &target, &it)),
-        _ => Err(Failure::nothing_found(explain_no_device(inventory).into(), &problems)),
+        _ => Err(Failure::nothing_found(explain_no_device(inventory), &problems)),
     }
 }
 

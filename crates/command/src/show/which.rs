@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::json::{self, DeviceJson, ProblemJson};
 use super::row::{narrow_to_free, rivals, rows};
 use crate::failure::Failure;
+use crate::missing;
 use crate::output::{print_styled, tell, warn_of_problems};
 use crate::probe::Prober;
 
@@ -32,7 +33,8 @@ pub fn which(text: Option<OsString>, as_json: bool) -> Result<(), Failure> {
     let given = text.or(std::env::var_os(TARGET_VARIABLE).filter(|value| !value.is_empty()));
     let text = given.as_deref().map_or(BEST.as_bytes(), OsStr::as_encoded_bytes);
     let target = Target::read(text, Dialect::WithClaims)?;
-    let probed = Prober::new(None)?.everything()?;
+    let mut prober = Prober::new(None)?;
+    let probed = prober.everything()?;
     let inventory = probed.inventory();
     let mut selection = target.select(inventory, Extent::Counted)?;
     let rivals = rivals(&probed);
@@ -85,8 +87,9 @@ pub fn which(text: Option<OsString>, as_json: bool) -> Result<(), Failure> {
         print_styled(&out)?;
     }
     if selection.devices.is_empty() {
-        Err(probed.no_match(text, &target, &selection))
-    } else {
-        Ok(())
+        let missing = missing::explain(&prober, &probed, Some(&target))?;
+        return Err(probed.no_match(text, &target, &selection).followed_by(&missing.text()));
     }
+    missing::warn_if_settled(&prober, &probed, &target, &selection);
+    Ok(())
 }

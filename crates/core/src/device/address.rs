@@ -36,6 +36,22 @@ pub struct PciAddress {
 }
 
 impl PciAddress {
+    /// Reads an address as lspci, nvidia-smi and sysfs write it. Without a domain it is in domain 0.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (rest, function) = text.rsplit_once('.')?;
+        let (rest, device) = rest.rsplit_once(':')?;
+        let (domain, bus) = rest.split_once(':').unwrap_or(("0", rest));
+        let up_to = |hex: &str, most| {
+            u32::from_str_radix(hex, 16).ok().filter(|&it| it <= most && !hex.starts_with('+'))
+        };
+        Some(Self {
+            domain: Some(up_to(domain, u32::MAX)?),
+            bus: up_to(bus, 0xff)?,
+            device: up_to(device, 0x1f)?,
+            function: up_to(function, 7)?,
+        })
+    }
+
     /// The address within its domain.
     pub fn slot(self) -> (u32, u32, u32) {
         (self.bus, self.device, self.function)

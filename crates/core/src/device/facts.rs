@@ -80,6 +80,8 @@ pub struct Platform {
     pub icd_suffix: Text,
     /// The call that kept us from its facts or from its list of devices.
     pub failure: Option<CallError>,
+    /// What its driver printed while it started, made safe to show. Only a probe can hear that.
+    pub words: Option<String>,
 }
 
 /// What a driver answered about a device.

@@ -87,11 +87,10 @@ pub struct KnownDriver {
     /// How its file's name starts, on Linux and on Windows.
     pub(super) library_starts: &'static [&'static str],
     pub vendor: Vendor,
-    pub(super) vendor_name: &'static str,
     /// `None` if it has had several.
     pub(super) platform_name: Option<&'static str>,
-    /// Its devices' version, with each digit as 0.
-    pub(super) version_shape: &'static [u8],
+    /// Its devices' versions, with each digit as 0.
+    pub(super) version_shapes: &'static [&'static str],
     /// The status that it gives when there is no card for it, if that is not the usual one.
     pub idle_code: Option<Code>,
     /// Whether `run` keeps this driver open in a probe. That pays only for a driver that starts
@@ -104,18 +103,16 @@ pub(super) static DRIVERS: [KnownDriver; 2] = [
     KnownDriver {
         library_starts: &["libnvidia-opencl.", "nvopencl"],
         vendor: Vendor::NVIDIA,
-        vendor_name: "NVIDIA Corporation",
         platform_name: Some("NVIDIA CUDA"),
-        version_shape: b"OpenCL 0.0 CUDA",
+        version_shapes: &["OpenCL 0.0 CUDA"],
         idle_code: None,
         is_kept_warm: cfg!(target_os = "linux"),
     },
     KnownDriver {
         library_starts: &["libigdrcl", "igdrcl"],
         vendor: Vendor::INTEL,
-        vendor_name: "Intel(R) Corporation",
         platform_name: None,
-        version_shape: b"OpenCL 0.0 NEO ",
+        version_shapes: &["OpenCL 0.0 NEO ", "OpenCL 0.0 LEO "],
         idle_code: Some(Code::OUT_OF_HOST_MEMORY),
         is_kept_warm: false,
     },
@@ -146,6 +143,16 @@ impl Vendor {
     /// How people write it. `None` for an id that may be a driver's own invention.
     pub fn word(self) -> Option<&'static str> {
         VENDORS.iter().find(|known| known.vendor == self).map(|known| known.spellings[0])
+    }
+
+    /// As its own GPU driver gives it in `CL_DEVICE_VENDOR`. Empty for the makers of other devices.
+    pub fn full_name(self) -> &'static str {
+        match self {
+            Self::NVIDIA => "NVIDIA Corporation",
+            Self::AMD => "Advanced Micro Devices, Inc.",
+            Self::INTEL => "Intel(R) Corporation",
+            _ => "",
+        }
     }
 
     /// Whether `other` is certainly another company.

@@ -4,7 +4,6 @@
 use std::fmt;
 
 use super::facts::{Device, Driver, Platform};
-use super::names::Family;
 use crate::opencl::{CallError, Code};
 use crate::os::SYSTEM_LOADER;
 use crate::printable::printable;
@@ -51,13 +50,8 @@ impl Problem {
     }
 
     pub fn empty(platform: &Platform) -> Self {
-        let hint = match platform.family {
-            Family::Rusticl => {
-                "; set RUSTICL_ENABLE to radeonsi for AMD's GPUs, iris for Intel's, or llvmpipe"
-            }
-            _ => "",
-        };
-        let message = format!("{} has no devices{hint}", platform.mention());
+        let words = saying(platform.words.as_deref());
+        let message = format!("{} has no devices{words}", platform.mention());
         Self { driver: platform.driver.clone(), ..Self::new(Severity::Idle, message) }
     }
 
@@ -85,6 +79,11 @@ impl Problem {
     pub fn may_hide_a_device(&self) -> bool {
         matches!(self.severity, Severity::Leftover | Severity::Failure)
     }
+}
+
+/// The end of a message that quotes what a driver printed, if it printed anything.
+pub fn saying(words: Option<&str>) -> String {
+    words.map(|words| format!(", saying \"{words}\"")).unwrap_or_default()
 }
 
 impl fmt::Display for Problem {

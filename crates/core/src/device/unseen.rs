@@ -12,6 +12,12 @@ use super::kind::Kind;
 use super::names::{DRIVERS, Family, KnownDriver};
 use super::text::Text;
 
+/// Whether `text` could be part of a version of this `shape`, in which each digit is written as 0.
+pub fn fits_shape(text: &[u8], shape: &str) -> bool {
+    let text = text.iter().map(|&byte| if byte.is_ascii_digit() { b'0' } else { byte });
+    memchr::memmem::find(shape.as_bytes(), &Vec::from_iter(text)).is_some()
+}
+
 impl KnownDriver {
     pub fn of(driver: &Driver) -> Option<&'static Self> {
         let name = Path::new(&driver.library).file_name()?.as_encoded_bytes();
@@ -21,8 +27,7 @@ impl KnownDriver {
 
     /// Whether its devices' version may hold `text`.
     pub fn may_have_version(&self, text: &[u8]) -> bool {
-        let shape = text.iter().map(|&byte| if byte.is_ascii_digit() { b'0' } else { byte });
-        memchr::memmem::find(self.version_shape, &Vec::from_iter(shape)).is_some()
+        self.version_shapes.iter().any(|shape| fits_shape(text, shape))
     }
 
     /// One of each kind that it offers.
@@ -32,7 +37,7 @@ impl KnownDriver {
         [Kind::DiscreteGpu, Kind::IntegratedGpu].map(|kind| Device {
             kind,
             reported: Reported {
-                vendor_name: Text::new(self.vendor_name.as_bytes()),
+                vendor_name: Text::new(self.vendor.full_name().as_bytes()),
                 ..Reported::default()
             },
             unread: any.unread - Fact::TYPE - Fact::VENDOR,

@@ -9,6 +9,10 @@ use libloading::Library;
 use super::unix::already_loaded;
 
 pub const SYSTEM_LOADER: &str = "/System/Library/Frameworks/OpenCL.framework/OpenCL";
+/// These two follow the sentence that says that there is no device.
+pub const TO_GET_A_DRIVER: &str =
+    " Apple's framework offers none here, as happens in a virtual machine.";
+pub const IF_A_DRIVER_OFFERS_NOTHING: &str = "";
 
 /// An ICD loader that the program brought, if it uses one in place of Apple's framework.
 pub fn loader_in_use() -> Option<Library> {

@@ -37,7 +37,7 @@ pub struct Judgement<'a> {
 }
 
 impl<'a> Judge<'a> {
-    fn terms(self) -> impl Iterator<Item = &'a Term> {
+    pub fn terms(self) -> impl Iterator<Item = &'a Term> {
         self.alternative.terms.iter().chain(self.requirements.iter().flat_map(Query::terms))
     }
 

@@ -7,6 +7,7 @@ use super::error::{BadTarget, LONGEST_QUERY};
 use super::judge::Judge;
 use super::keys::Reach;
 use super::local_rank::local_rank;
+use super::operator::Operator;
 use super::parse::{Parser, is_blank};
 use super::plain::{Plain, is_plain};
 use super::selection::{Extent, Selection};
@@ -124,6 +125,12 @@ impl<'a> Target<'a> {
         let required = self.requirements.iter().flat_map(Query::terms);
         let mut terms = required.chain(self.judges().flat_map(|judge| &judge.alternative.terms));
         terms.any(|term| term.key.needs.contains(Fact::POSITION))
+    }
+
+    /// Whether one alternative has a term such as `name=…` for any of these keys.
+    pub fn asks_by(&self, alternative: usize, keys: &[&str]) -> bool {
+        let mut terms = self.judges().nth(alternative).into_iter().flat_map(Judge::terms);
+        terms.any(|term| term.operator == Operator::Equal && keys.contains(&term.key.name))
     }
 
     /// One for each alternative. A plain target has one, which applies only the requirements.

@@ -113,19 +113,8 @@ impl UuidPrefix {
 }
 
 pub fn pci(value: &str) -> Result<PciAddress, String> {
-    let read = || {
-        let (rest, function) = value.rsplit_once('.')?;
-        let (rest, device) = rest.rsplit_once(':')?;
-        let (domain, bus) = rest.split_once(':').unwrap_or(("0", rest));
-        let up_to = |text, most| digits(text, 16).filter(|&number| number <= most);
-        Some(PciAddress {
-            domain: Some(digits(domain, 16)?),
-            bus: up_to(bus, 0xff)?,
-            device: up_to(device, 0x1f)?,
-            function: up_to(function, 7)?,
-        })
-    };
-    read().ok_or_else(|| "expected a PCI address, such as 01:00.0 or 0000:01:00.0".into())
+    PciAddress::parse(value)
+        .ok_or_else(|| "expected a PCI address, such as 01:00.0 or 0000:01:00.0".into())
 }
 
 pub fn position(value: &str) -> Result<(usize, usize), String> {

@@ -9,7 +9,7 @@ use std::{fs, io};
 use opencl_target_core::device::{Driver, Problem, Severity};
 
 use super::environments::Environments;
-use super::loader::LoaderFacts;
+use super::loader::{LoaderFacts, icd_files, is_icd};
 use crate::variables::{FILENAMES_VARIABLE, VENDORS_VARIABLE, is_proxy, paths_in, variable};
 
 const SYSTEM_DIR: &str = "/etc/OpenCL/vendors";
@@ -27,7 +27,7 @@ pub fn installed(
 
     let environments = Environments::of(program);
     let mut own_dirs = Vec::new();
-    let system_dir = PathBuf::from(variable("OPENCL_VENDOR_PATH").unwrap_or(SYSTEM_DIR.into()));
+    let system_dir = system_dir();
     match variable(VENDORS_VARIABLE).map(PathBuf::from) {
         // ocl-icd also takes one `.icd` file, by its name alone or by path, or one library.
         Some(file) if !file.is_dir() && is_icd(&file) => {
@@ -43,7 +43,7 @@ pub fn installed(
             drivers.extend(read_dir(&system_dir, false));
             own_dirs.extend(environments.vendors_dirs());
             own_dirs
-                .extend(loader.and_then(|loader| loader.vendors_dir.clone()).map(PathBuf::from));
+                .extend(loader.iter().flat_map(|loader| &loader.vendors_dirs).map(PathBuf::from));
         }
     }
     own_dirs.extend(environments.pyopencl_dirs());
@@ -56,16 +56,27 @@ pub fn installed(
     drivers
 }
 
-fn is_icd(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "icd")
+fn system_dir() -> PathBuf {
+    variable("OPENCL_VENDOR_PATH").unwrap_or(SYSTEM_DIR.into()).into()
+}
+
+/// Whether `OCL_ICD_VENDORS` points loaders away from the system's drivers.
+pub fn has_private_vendors() -> bool {
+    variable(VENDORS_VARIABLE).is_some_and(|named| Path::new(&named) != system_dir())
+}
+
+/// The folder in which this machine's programs would find a new `.icd` file.
+pub fn vendors_dir(loader: Option<&LoaderFacts>) -> PathBuf {
+    let named = [VENDORS_VARIABLE, "OPENCL_VENDOR_PATH"].into_iter().filter_map(variable);
+    let built_in = loader.iter().flat_map(|loader| loader.vendors_dirs.clone());
+    named.chain(built_in).map(PathBuf::from).find(|dir| dir.is_dir()).unwrap_or_else(system_dir)
 }
 
 fn read_dir(
     dir: &Path,
     is_from_environment: bool,
 ) -> impl Iterator<Item = Result<Driver, Problem>> {
-    let files = fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path());
-    files.filter(|path| is_icd(path)).filter_map(move |path| read_icd(path, is_from_environment))
+    icd_files(dir).filter_map(move |path| read_icd(path, is_from_environment))
 }
 
 /// Gives `None` for a file that stands for nothing.

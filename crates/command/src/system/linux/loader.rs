@@ -6,9 +6,9 @@
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use memchr::{memchr, memmem, memrchr};
+use memchr::memmem;
 use opencl_target_core::opencl::Loader;
 use opencl_target_core::os::{SYSTEM_LOADER, file_of};
 use opencl_target_core::printable::brief;
@@ -21,8 +21,8 @@ use crate::variables::{FILENAMES_VARIABLE, SORT_VARIABLE, VENDORS_VARIABLE, set_
 #[derive(Serialize, Deserialize)]
 pub struct LoaderFacts {
     pub(super) reads_filenames: bool,
-    /// The folder of `.icd` files that it was built with. Conda's is not the system's.
-    pub(super) vendors_dir: Option<OsString>,
+    /// The folders of `.icd` files that it was built with. Conda's and NixOS's are not the usual one.
+    pub(super) vendors_dirs: Vec<OsString>,
     pub sorts_platforms: bool,
 }
 
@@ -45,7 +45,7 @@ pub fn inspect_library() -> Inspection {
         let system = unsafe { open_library(SYSTEM_LOADER.as_ref()) }.ok();
         let facts = system.and_then(|(_, path)| LoaderFacts::read(&path));
         let unknown =
-            LoaderFacts { reads_filenames: true, vendors_dir: None, sorts_platforms: false };
+            LoaderFacts { reads_filenames: true, vendors_dirs: Vec::new(), sorts_platforms: false };
         return Inspection::Loader(facts.unwrap_or(unknown));
     }
     Inspection::Unsteerable(format!(
@@ -63,16 +63,27 @@ impl LoaderFacts {
         let is_sorting_off = std::env::var_os(SORT_VARIABLE).is_some_and(|value| value == "none");
         reads(VENDORS_VARIABLE).then(|| Self {
             reads_filenames: reads(FILENAMES_VARIABLE),
-            vendors_dir: vendors_dir(&file),
+            vendors_dirs: vendors_dirs(&file),
             sorts_platforms: reads(SORT_VARIABLE) && !is_sorting_off,
         })
     }
 }
 
-fn vendors_dir(file: &[u8]) -> Option<OsString> {
-    memmem::find_iter(file, "/OpenCL/vendors").find_map(|at| {
-        let (start, end) = (memrchr(0, &file[..at])? + 1, at + memchr(0, &file[at..])?);
-        let dir = Path::new(OsStr::from_bytes(&file[start..end]));
-        (dir.is_absolute() && dir.ends_with("vendors")).then(|| dir.into())
-    })
+/// A loader can be built to read a folder of any name. So every whole path among its strings is
+/// looked at, and counts if it is a folder with an `.icd` file in it.
+fn vendors_dirs(file: &[u8]) -> Vec<OsString> {
+    let is_a_path =
+        |text: &&[u8]| text.len() > 4 && text[0] == b'/' && str::from_utf8(text).is_ok();
+    let paths = file.split(|&byte| byte == 0).filter(is_a_path).map(OsStr::from_bytes);
+    paths.filter(|dir| icd_files(dir.as_ref()).next().is_some()).map(OsString::from).collect()
+}
+
+/// In the order in which a loader finds them.
+pub(super) fn icd_files(dir: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let files = std::fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path());
+    files.filter(|path| is_icd(path))
+}
+
+pub(super) fn is_icd(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "icd")
 }

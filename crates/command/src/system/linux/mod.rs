@@ -1,13 +1,17 @@
 //! What the command needs of Linux. Claims and the keeper exist only here.
 
+mod accounts;
 mod child;
 pub mod claims;
 mod environments;
 mod fork;
-mod installed;
+pub mod gpus;
+pub mod host;
+pub mod installed;
 pub mod keeper;
 mod library;
 mod loader;
+pub mod nodes;
 mod process;
 mod proxy_file;
 mod sockets;

@@ -17,6 +17,11 @@ use super::gl_binding::Binding;
 use super::unix::already_loaded;
 
 pub const SYSTEM_LOADER: &str = "libOpenCL.so.1";
+/// These two follow the sentence that says that there is no device.
+pub const TO_GET_A_DRIVER: &str = " If no driver is installed, install your GPU maker's, or PoCL to run on the CPU \
+    (Debian and Ubuntu: pocl-opencl-icd; Fedora and Arch: pocl).";
+/// The command says what is wrong with each card, so there is no need to guess.
+pub const IF_A_DRIVER_OFFERS_NOTHING: &str = "";
 
 unsafe extern "C" {
     static mut stdout: *mut libc::FILE;

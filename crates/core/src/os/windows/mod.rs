@@ -18,6 +18,11 @@ pub use module::{Module, replace_entry};
 use super::gl_binding::Binding;
 
 pub const SYSTEM_LOADER: &str = "OpenCL.dll";
+/// These two follow the sentence that says that there is no device.
+pub const TO_GET_A_DRIVER: &str = " Install the driver from your GPU's maker, which brings OpenCL. To run on the \
+    CPU, install Intel's CPU Runtime for OpenCL.";
+pub const IF_A_DRIVER_OFFERS_NOTHING: &str = " Check in Device Manager that the GPU is enabled, and install \
+    the newest driver from its maker.";
 
 /// Opens a library only if the process has loaded it already.
 pub fn already_loaded(name: impl AsRef<OsStr>) -> Option<Library> {

@@ -5,6 +5,7 @@ use super::causes::possible_causes;
 use super::reasons::{is_near_miss, reasons};
 use super::suggestion::suggestion;
 use crate::device::{Inventory, Severity};
+use crate::os;
 use crate::printable::brief;
 use crate::query::selection::Selection;
 use crate::query::target::{Rule, Target};
@@ -12,18 +13,12 @@ use crate::query::target::{Rule, Target};
 /// An explanation stays short even on a big machine.
 const MOST_DEVICES: usize = 12;
 
-/// Why an inventory holds no device, apart from its problems.
-pub fn explain_no_device(inventory: &Inventory) -> &'static str {
-    let has = |severity| inventory.problems().iter().any(|problem| problem.severity == severity);
-    if has(Severity::Idle) {
-        "There is no OpenCL device at all. A driver is installed but offers none: check that it \
-         supports the card, that its kernel module is loaded, and that you may use the device."
-    } else if has(Severity::Failure) || has(Severity::Note) {
-        "There is no OpenCL device at all."
-    } else {
-        "There is no OpenCL device at all. If no driver is installed, install your GPU maker's, or \
-         PoCL to run on the CPU (Debian and Ubuntu: pocl-opencl-icd; Fedora and Arch: pocl)."
-    }
+/// Says that an inventory holds no device. If no driver was even found, it says how to get one.
+pub fn explain_no_device(inventory: &Inventory) -> String {
+    let mut problems = inventory.problems().iter();
+    let has_no_driver = problems.all(|problem| problem.severity == Severity::Leftover);
+    let advice = if has_no_driver { os::TO_GET_A_DRIVER } else { os::IF_A_DRIVER_OFFERS_NOTHING };
+    format!("There is no OpenCL device at all.{advice}")
 }
 
 /// A few lines on why `target`, which was written as `text`, gave an empty `selection`. Failures
@@ -54,7 +49,7 @@ pub fn explain_no_match(
     lines.extend(causes.take(MOST_DEVICES).map(|problem| format!("  {problem}")));
 
     if devices.is_empty() {
-        lines.push(explain_no_device(inventory).into());
+        lines.push(explain_no_device(inventory));
     } else if let Rule::Plain(plain) = &target.rule
         && !devices.iter().any(|device| plain.matches(&(0, device)) == Ok(true))
     {

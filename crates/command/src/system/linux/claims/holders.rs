@@ -1,6 +1,5 @@
 //! Who holds each card, and how many jobs wait.
 
-use std::ffi::CStr;
 use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
@@ -12,6 +11,7 @@ use opencl_target_core::device::ClaimName;
 use super::line::Line;
 use super::ticket::{Heard, hear};
 use crate::holder::{Holder, Holders};
+use crate::system::linux::accounts::user_name;
 use crate::system::linux::sockets::{await_input, peer};
 
 /// The kernel says who holds a socket, so a holder need not answer.
@@ -27,13 +27,7 @@ pub fn holders(cards: &[Vec<ClaimName>], scope: Scope) -> Holders {
 
 fn describe(libc::ucred { pid, uid, .. }: libc::ucred) -> Holder {
     let pid = u32::try_from(pid).ok().filter(|&pid| pid != 0);
-    let user = user_name(uid).unwrap_or_else(|| uid.to_string());
-    Holder { user: Some(user), pid, command: pid.and_then(|pid| command(pid, uid)) }
-}
-
-fn user_name(uid: libc::uid_t) -> Option<String> {
-    // SAFETY: the record lasts until the next such call, which only this thread could make.
-    unsafe { Some(CStr::from_ptr(libc::getpwuid(uid).as_ref()?.pw_name).to_string_lossy().into()) }
+    Holder { user: Some(user_name(uid)), pid, command: pid.and_then(|pid| command(pid, uid)) }
 }
 
 fn command(pid: u32, uid: libc::uid_t) -> Option<String> {
