@@ -1,8 +1,9 @@
 //! `make bench`: every interface beside its peers, on this machine's drivers and on fake ones.
-//! An argument (`real`, `slow`, `devices`, `drivers` or `claims`) runs only that part.
+//! An argument (`real`, `slow`, `devices`, `drivers`, `pci` or `claims`) runs only that part.
 
 mod claims;
 mod machine;
+mod pci;
 mod race;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/support/mod.rs"]
@@ -27,6 +28,9 @@ fn main() {
     }
     if wanted("drivers") {
         [1, 10, 100].into_iter().for_each(fake_drivers);
+    }
+    if wanted("pci") {
+        pci::measure();
     }
     if wanted("claims") {
         claims::measure();
