@@ -33,13 +33,18 @@ fn the_drivers_of_ocl_icd_filenames_count_under_any_loader() {
 }
 
 #[test]
-fn drivers_that_pip_installed_are_found_and_its_placeholders_are_no_trouble() {
+fn drivers_that_pip_installed_are_found_and_not_preferred() {
     let mut sandbox = Sandbox::three_drivers();
     sandbox.set("OPENCL_VENDOR_PATH", sandbox.path("vendors")).unset("OCL_ICD_VENDORS");
+    // Both have more memory than the system's CPU, and so rank above it.
     for name in ["pocl", "intel"] {
-        sandbox.add_fake(name, &of(&[platform(name, &[device(name, "cpu", json!({}))])]));
+        let cpu = device(name, "cpu", json!({"global_mem_bytes": 1u64 << 34}));
+        sandbox.add_fake(name, &of(&[platform(name, &[cpu])]));
     }
+    let lesser = of(&[platform("pocl", &[device("pocl", "cpu", json!({}))])]);
+    std::fs::write(sandbox.path("lesser"), crate::support::fake::encode(&lesser)).unwrap();
     let script = include_str!("../scripts/environments/drivers_that_pip_installed_are_found.sh");
     let (pocl, intel) = ("pocl: [pocl]", "intel: [intel]");
-    assert_eq!(sandbox.shell(script).quietly(), ["Host: [CPU]", pocl, intel, pocl, pocl, "1"]);
+    let host = "Host: [CPU]";
+    assert_eq!(sandbox.shell(script).quietly(), [host, pocl, host, pocl, pocl, intel, host, "1"]);
 }

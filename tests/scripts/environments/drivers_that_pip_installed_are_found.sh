@@ -13,5 +13,8 @@ for prefix in venv other system; do ln -s $SHOW $prefix/bin/python; done
 $TOOL run type=cpu -- $SHOW
 for prefix in venv other system; do $TOOL run type=cpu -- $prefix/bin/python; done
 VIRTUAL_ENV=$PWD/venv $TOOL run type=cpu -- $SHOW
+$TOOL run platform=intel -- other/bin/python
+cp lesser venv/$libs/pocl.so.machine
+VIRTUAL_ENV=$PWD/venv $TOOL run type=cpu -- $SHOW
 VIRTUAL_ENV=$PWD/other $TOOL which type=custom 2>/dev/null
 echo $?

@@ -3,7 +3,7 @@
 
 use std::cmp::Reverse;
 
-use opencl_target_core::device::Listing;
+use opencl_target_core::device::{Listing, Precedence};
 
 use super::ask::{ListedPlatform, Origin};
 use crate::system::LoaderFacts;
@@ -16,7 +16,9 @@ pub fn in_order(
     answer: &[ListedPlatform],
 ) -> Vec<Listing> {
     if loader.is_some_and(|loader| loader.sorts_platforms) {
-        listings.sort_by_cached_key(|(_, it)| (it.platform.is_from_environment(), sort_key(it)));
+        listings.sort_by_cached_key(|(_, it)| {
+            (it.platform.precedence() != Precedence::Usual, sort_key(it))
+        });
     }
     let mut unlisted = answer.len()..;
     for (origin, Listing { platform, .. }) in &mut listings {

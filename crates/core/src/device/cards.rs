@@ -32,7 +32,7 @@ impl Cards {
         let mut preferred = by_memory.to_vec();
         preferred.sort_by_key(|&index| {
             let Device { platform, kind, .. } = &devices[index];
-            (!platform.is_from_environment(), (*kind != Kind::Cpu).then(|| platform.tier()))
+            (platform.precedence(), (*kind != Kind::Cpu).then(|| platform.tier()))
         });
         let mut preference = vec![0; devices.len()];
         preferred.iter().enumerate().for_each(|(place, &index)| preference[index] = place);
@@ -206,7 +206,7 @@ fn is_the_only_igpu(device: &Device, devices: &[Device]) -> bool {
 #[cfg(test)]
 mod tests {
     use crate::device::samples::{at, device, gpu, listing, machine};
-    use crate::device::{Device, Driver, Kind, Vendor};
+    use crate::device::{Device, Driver, Kind, Precedence, Vendor};
 
     fn by(vendor: Vendor, device: Device) -> Device {
         Device { vendor: Some(vendor), ..device }
@@ -235,10 +235,10 @@ mod tests {
     }
 
     #[test]
-    fn an_environments_driver_is_kept_before_the_systems() {
+    fn a_conda_environments_driver_is_kept_before_the_systems() {
         let offer = |name| listing(name, [device(name, Kind::Cpu), at(1, gpu("", 8))]);
         let mut conda = offer("PoCL");
-        conda.platform.driver = Some(Driver { is_from_environment: true, ..Driver::default() });
+        conda.platform.driver = Some(Driver { precedence: Precedence::First, ..Driver::default() });
         assert_eq!(machine([offer("Vendor"), conda]).duplicates(), [(0, 2), (1, 3)]);
     }
 }

@@ -44,8 +44,20 @@ pub struct Driver {
     pub library: OsString,
     /// `None` for a driver that a variable names.
     pub icd_file: Option<OsString>,
-    /// The driver belongs to a conda environment or the like, rather than to the system.
-    pub is_from_environment: bool,
+    pub precedence: Precedence,
+}
+
+/// Which driver is kept where several offer one card. The rule is that a launch gives a program the
+/// driver that the program would have selected through its own loader.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum Precedence {
+    /// The driver is a conda environment's, whose loader sees no other.
+    First,
+    #[default]
+    Usual,
+    /// No loader finds the driver by itself, as with Intel's wheels.
+    Last,
 }
 
 impl Driver {
@@ -166,8 +178,8 @@ impl Platform {
         word.contains(char::is_alphabetic).then(|| format!("platform={word}"))
     }
 
-    pub fn is_from_environment(&self) -> bool {
-        self.driver.as_ref().is_some_and(|driver| driver.is_from_environment)
+    pub fn precedence(&self) -> Precedence {
+        self.driver.as_ref().map_or(Precedence::Usual, |driver| driver.precedence)
     }
 }
 

@@ -21,7 +21,7 @@ mod unseen;
 mod version;
 
 pub use address::{PciAddress, Uuid};
-pub use facts::{Device, Driver, Fact, Platform, Reported};
+pub use facts::{Device, Driver, Fact, Platform, Precedence, Reported};
 pub use identity::{
     CUDA_VARIABLE, ClaimName, DeviceKey, Identity, KEYS_FUNCTION, Mark, Visibility, count_old_twins,
 };

@@ -201,9 +201,9 @@ fn select_plain(
             && (judge.requirements.is_empty()
                 || judge.refusal(inventory, index, Reach::Duplicates).is_none())
     });
-    // An environment's drivers come first, because a program in that environment would list only
+    // A conda environment's drivers come first, because a program in that environment would list only
     // those.
-    listed.sort_by_key(|(_, device)| !device.platform.is_from_environment());
+    listed.sort_by_key(|(_, device)| device.platform.precedence());
     Ok(plain.select(listed.into_iter().map(Ok), extent).map(|(index, _)| Some(index)))
 }
 

@@ -5,6 +5,7 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use opencl_target_core::device::Precedence;
 use rustix::process::geteuid;
 
 use super::process::find_program;
@@ -28,8 +29,12 @@ impl Environments {
     }
 
     /// The folders of `.icd` files that conda's packages and Intel's wheels fill.
-    pub fn vendors_dirs(&self) -> impl Iterator<Item = PathBuf> {
-        self.0.iter().filter_map(|prefix| Some(prefix.folder("etc")?.join("OpenCL/vendors")))
+    pub fn vendors_dirs(&self) -> impl Iterator<Item = (PathBuf, Precedence)> {
+        self.0.iter().filter_map(|prefix| {
+            // A virtual environment has no loader of its own that would read this folder.
+            let precedence = if prefix.is_virtual() { Precedence::Last } else { Precedence::First };
+            Some((prefix.folder("etc")?.join("OpenCL/vendors"), precedence))
+        })
     }
 
     /// The folders in which the loader of pyopencl's wheel finds `pyopencl[pocl]`.
@@ -54,7 +59,7 @@ fn prefixes_of(program: PathBuf) -> Vec<Prefix> {
 
     let is_python =
         program.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"python"));
-    if is_python && !prefixes.iter().any(|prefix| prefix.path.join("pyvenv.cfg").exists()) {
+    if is_python && !prefixes.iter().any(Prefix::is_virtual) {
         // Outside a virtual environment, pip installs for the user or for the whole system.
         prefixes
             .extend(variable("HOME").map(|home| Prefix::named(Path::new(&home).join(".local"))));
@@ -66,6 +71,10 @@ fn prefixes_of(program: PathBuf) -> Vec<Prefix> {
 impl Prefix {
     fn named(path: PathBuf) -> Self {
         Self { path, owner: None }
+    }
+
+    fn is_virtual(&self) -> bool {
+        self.path.join("pyvenv.cfg").exists()
     }
 
     /// Anyone can make /tmp/etc, and so could put a driver beside a program in /tmp/build.

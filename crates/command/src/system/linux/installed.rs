@@ -6,23 +6,24 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use opencl_target_core::device::{Driver, Problem, Severity};
+use opencl_target_core::device::{Driver, Precedence, Problem, Severity};
 
 use super::environments::Environments;
 use super::loader::{LoaderFacts, icd_files, is_icd};
 use crate::variables::{FILENAMES_VARIABLE, VENDORS_VARIABLE, is_proxy, paths_in, variable};
 
 const SYSTEM_DIR: &str = "/etc/OpenCL/vendors";
+/// Conda replaces this in an `.icd` file with the environment's folder, and pip does not. Intel's
+/// wheels have such files, even for drivers that they lack.
+const PLACEHOLDER: &str = "/opt/anaconda1anaconda2anaconda3";
 
 /// Each driver, or what is wrong with its `.icd` file. `program` may bring drivers of its own.
 pub fn installed(
     loader: Option<&LoaderFacts>,
     program: Option<&OsStr>,
 ) -> Vec<Result<Driver, Problem>> {
-    // Where the system's loader does not read this variable, it is meant for a program's own.
-    let is_from_environment = loader.is_some_and(|loader| !loader.reads_filenames);
     let added = paths_in(FILENAMES_VARIABLE).into_iter().filter(|path| !is_proxy(path));
-    let added = added.map(|path| Ok(Driver { is_from_environment, ..Driver::from_library(path) }));
+    let added = added.map(|path| Ok(Driver::from_library(path)));
     let mut drivers: Vec<_> = added.collect();
 
     let environments = Environments::of(program);
@@ -33,25 +34,27 @@ pub fn installed(
         Some(file) if !file.is_dir() && is_icd(&file) => {
             let in_system = Some(system_dir.join(&file)).filter(|path| path.exists());
             let is_bare = file.parent() == Some("".as_ref());
-            drivers.extend(read_icd(in_system.filter(|_| is_bare).unwrap_or(file), false));
+            drivers.extend(read_icd(in_system.filter(|_| is_bare).unwrap_or(file), None));
         }
         Some(library) if !library.is_dir() && library.to_string_lossy().contains(".so") => {
             drivers.push(Ok(Driver::from_library(library)));
         }
-        Some(dir) => drivers.extend(read_dir(&dir, false)),
+        Some(dir) => drivers.extend(read_dir(&dir, None)),
         None => {
-            drivers.extend(read_dir(&system_dir, false));
+            drivers.extend(read_dir(&system_dir, None));
             own_dirs.extend(environments.vendors_dirs());
-            own_dirs
-                .extend(loader.iter().flat_map(|loader| &loader.vendors_dirs).map(PathBuf::from));
+            let built_in = loader.iter().flat_map(|loader| &loader.vendors_dirs);
+            own_dirs.extend(built_in.map(|dir| (dir.into(), Precedence::First)));
         }
     }
-    own_dirs.extend(environments.pyopencl_dirs());
+    own_dirs.extend(environments.pyopencl_dirs().map(|dir| (dir, Precedence::Usual)));
 
     let system_dirs = [system_dir, SYSTEM_DIR.into()].map(fs::canonicalize);
     let mut seen: HashSet<_> = system_dirs.into_iter().flatten().collect();
-    for dir in own_dirs.iter().flat_map(fs::canonicalize).filter(|dir| seen.insert(dir.clone())) {
-        drivers.extend(read_dir(&dir, true));
+    for (dir, precedence) in own_dirs {
+        if let Some(dir) = fs::canonicalize(dir).ok().filter(|dir| seen.insert(dir.clone())) {
+            drivers.extend(read_dir(&dir, Some(precedence)));
+        }
     }
     drivers
 }
@@ -72,24 +75,31 @@ pub fn vendors_dir(loader: Option<&LoaderFacts>) -> PathBuf {
     named.chain(built_in).map(PathBuf::from).find(|dir| dir.is_dir()).unwrap_or_else(system_dir)
 }
 
+/// `environment` is the precedence of an environment's folder, or `None` for the system's.
 fn read_dir(
     dir: &Path,
-    is_from_environment: bool,
+    environment: Option<Precedence>,
 ) -> impl Iterator<Item = Result<Driver, Problem>> {
-    icd_files(dir).filter_map(move |path| read_icd(path, is_from_environment))
+    icd_files(dir).filter_map(move |path| read_icd(path, environment))
 }
 
 /// Gives `None` for a file that stands for nothing.
-fn read_icd(path: PathBuf, is_from_environment: bool) -> Option<Result<Driver, Problem>> {
+fn read_icd(path: PathBuf, environment: Option<Precedence>) -> Option<Result<Driver, Problem>> {
     // Reading a pipe could block for ever.
     let bytes = fs::metadata(&path).and_then(|facts| {
         if facts.is_file() { fs::read(&path) } else { Err(io::Error::other("not a file")) }
     });
-    let mut driver =
-        Driver { icd_file: Some(path.clone().into()), is_from_environment, ..Driver::default() };
+    let mut driver = Driver {
+        icd_file: Some(path.clone().into()),
+        precedence: environment.unwrap_or_default(),
+        ..Driver::default()
+    };
     let (severity, message) = match bytes.as_deref().map(library_name) {
         Ok(Ok(name)) => {
-            driver.library = locate(name.as_ref(), &path, is_from_environment)?.into();
+            driver.library = locate(name.as_ref(), &path, environment.is_some())?.into();
+            if Path::new(name).starts_with(PLACEHOLDER) {
+                driver.precedence = Precedence::Last;
+            }
             return Some(Ok(driver));
         }
         Ok(Err(cause)) => (Severity::Failure, format!("loaders skip this file, since it {cause}")),
@@ -103,9 +113,6 @@ fn read_icd(path: PathBuf, is_from_environment: bool) -> Option<Result<Driver, P
 
 /// The library that `icd_file` means by `name`.
 fn locate(name: &Path, icd_file: &Path, is_from_environment: bool) -> Option<PathBuf> {
-    /// Conda replaces this with the prefix, and pip does not. Intel's wheels have such files, even
-    /// for drivers that they lack.
-    const PLACEHOLDER: &str = "/opt/anaconda1anaconda2anaconda3";
     let prefix = icd_file.ancestors().nth(4);
     if let Ok(rest) = name.strip_prefix(PLACEHOLDER) {
         return Some(prefix?.join(rest)).filter(|path| path.is_file());

@@ -20,7 +20,6 @@ use crate::variables::{FILENAMES_VARIABLE, SORT_VARIABLE, VENDORS_VARIABLE, set_
 
 #[derive(Serialize, Deserialize)]
 pub struct LoaderFacts {
-    pub(super) reads_filenames: bool,
     /// The folders of `.icd` files that it was built with. Conda's and NixOS's are not the usual one.
     pub(super) vendors_dirs: Vec<OsString>,
     pub sorts_platforms: bool,
@@ -44,8 +43,7 @@ pub fn inspect_library() -> Inspection {
         // SAFETY: opening a loader starts no driver.
         let system = unsafe { open_library(SYSTEM_LOADER.as_ref()) }.ok();
         let facts = system.and_then(|(_, path)| LoaderFacts::read(&path));
-        let unknown =
-            LoaderFacts { reads_filenames: true, vendors_dirs: Vec::new(), sorts_platforms: false };
+        let unknown = LoaderFacts { vendors_dirs: Vec::new(), sorts_platforms: false };
         return Inspection::Loader(facts.unwrap_or(unknown));
     }
     Inspection::Unsteerable(format!(
@@ -62,7 +60,6 @@ impl LoaderFacts {
         let reads = |variable: &str| memmem::find(&file, variable.as_bytes()).is_some();
         let is_sorting_off = std::env::var_os(SORT_VARIABLE).is_some_and(|value| value == "none");
         reads(VENDORS_VARIABLE).then(|| Self {
-            reads_filenames: reads(FILENAMES_VARIABLE),
             vendors_dirs: vendors_dirs(&file),
             sorts_platforms: reads(SORT_VARIABLE) && !is_sorting_off,
         })

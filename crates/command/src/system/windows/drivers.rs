@@ -5,15 +5,18 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use libloading::Library;
-use opencl_target_core::device::{Driver, Problem, Severity};
+use opencl_target_core::device::{Driver, Precedence, Problem, Severity};
 use opencl_target_core::opencl::Loader;
 use opencl_target_core::os::{self, Module};
 use opencl_target_core::printable::{brief, printable_error};
 use serde::{Deserialize, Serialize};
 
+use super::program::find_program;
 use super::refusals::disobedience;
 use crate::system::Inspection;
-use crate::variables::{FILENAMES_VARIABLE, LAYERS_VARIABLE, is_proxy, paths_in, set_variable};
+use crate::variables::{
+    FILENAMES_VARIABLE, LAYERS_VARIABLE, is_proxy, paths_in, set_variable, variable,
+};
 
 #[derive(Serialize, Deserialize)]
 pub struct LoaderFacts {
@@ -43,13 +46,30 @@ pub fn inspect_library() -> Inspection {
 }
 
 /// With no loader here, a program may still bring one, which would read the variable.
-pub fn installed(loader: Option<&LoaderFacts>, _: Option<&OsStr>) -> Vec<Result<Driver, Problem>> {
+pub fn installed(
+    loader: Option<&LoaderFacts>,
+    program: Option<&OsStr>,
+) -> Vec<Result<Driver, Problem>> {
     let files = match loader {
         Some(loader) => loader.drivers.iter().map(PathBuf::from).collect(),
         None => paths_in(FILENAMES_VARIABLE),
     };
     let drivers = files.into_iter().filter(|file| !is_proxy(file));
-    drivers.map(|file| Ok(Driver::from_library(file))).collect()
+    drivers.map(Driver::from_library).chain(from_intels_wheel(program)).map(Ok).collect()
+}
+
+/// `pip install intel-opencl-rt` puts Intel's CPU driver in the environment, and tells no loader.
+fn from_intels_wheel(program: Option<&OsStr>) -> impl Iterator<Item = Driver> {
+    let file = program.and_then(find_program).and_then(|file| std::path::absolute(file).ok());
+    let own_dir = file.and_then(|file| file.parent().map(PathBuf::from));
+    // A virtual environment keeps its programs in `Scripts`, one folder down.
+    let above = own_dir.as_deref().and_then(Path::parent).map(PathBuf::from);
+    let above = above.filter(|dir| dir.join("pyvenv.cfg").exists());
+    let active = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(variable);
+    let prefixes = own_dir.into_iter().chain(above).chain(active.map(PathBuf::from));
+    let files = prefixes.map(|prefix| prefix.join(r"Library\bin\intelocl64.dll"));
+    let driver = |file| Driver { precedence: Precedence::Last, ..Driver::from_library(file) };
+    files.filter(|file| file.is_file()).take(1).map(driver)
 }
 
 /// Opens a driver, and gives the file that its name led to.
