@@ -16,10 +16,12 @@ LINK := -Iinclude -Lbuild -Wl,-rpath,'$$ORIGIN' $(LDFLAGS) -lopencl_target -lOpe
 LIBRARY := build/libopencl_target.so
 PROXY := build/libopencl_target_proxy.so
 PRODUCTS := $(LIBRARY) build/libopencl_target.a $(PROXY) build/opencl-target
-PYTHON_SOURCES := tests/python tests/windows/ordinary_user.py
+PYTHON_SOURCES := python tests/python benches/programs/first_call.py tests/windows/ordinary_user.py
 # The suite's scripts run in a folder of their own, split $TOOL into words on purpose, and put
 # conditions, with their variables, in single quotes for `until_true` to evaluate.
 MEANT_IN_TEST_SCRIPTS := SC2016,SC2034,SC2046,SC2086,SC2164
+MODULE_SOURCES := pyproject.toml $(wildcard python/*.py python/*/*.py)
+SITE := build/site/unpacked
 DIST := opencl_target-$(VERSION)-linux-$(shell uname -m)
 WINDOWS_SOURCES := $(call sources,src crates) scripts/windows.sh
 WINDOWS_ZIP := build/opencl_target-$(VERSION)-windows-x86_64.zip
@@ -75,7 +77,7 @@ header:
 	UPDATE_HEADER=1 $(CARGO) test --locked --features header --test header_drift
 
 # The unit and doc tests, then the suite, which tries the files in build/.
-test: $(PRODUCTS) build/peers/everyday
+test: $(PRODUCTS) $(SITE) build/peers/everyday
 	$(CARGO) test --locked --workspace --features header
 	$(CARGO) run --locked --package opencl_target --example opencl3_kernel | grep -F "[0, 1, 4, 9, 16, 25]"
 	$(CARGO) test --locked --test suite -- $(ONLY)
@@ -84,22 +86,23 @@ build/peers/%: tests/fetch-peers.sh
 	tests/fetch-peers.sh $*
 	touch $@
 
-lint:
+lint: build/peers/everyday build/python/bin/hatchling
 	$(CARGO) fmt --all --check
 	rustfmt --check --edition 2024 tests/fuzz/*.rs
-	$(CARGO) clippy --locked --workspace --features header --all-targets -- -D warnings
+	$(CARGO) clippy --locked --workspace --all-features --all-targets -- -D warnings
 	$(CARGO) clippy --locked --test suite --test windows --bench windows -- -D warnings
 	$(CARGO) clippy --locked --package opencl_target --no-default-features -- -D warnings
 	RUSTDOCFLAGS=-Dwarnings $(CARGO) doc --locked --no-deps --workspace
 	shellcheck .ci/run scripts/*.sh tests/*.sh tests/windows/*.sh
 	shellcheck --shell bash --exclude $(MEANT_IN_TEST_SCRIPTS) tests/support/*.sh tests/scripts/*/*.sh
 	/usr/bin/python3 -m flake8 --max-line-length 100 $(PYTHON_SOURCES)
-	/usr/bin/python3 -m mypy --strict --ignore-missing-imports --cache-dir build/mypy $(PYTHON_SOURCES)
+	PYTHONPATH=build/peers/pyopencl build/python/bin/mypy --strict --cache-dir build/mypy \
+		$(PYTHON_SOURCES)
 
-test-packages:
+test-packages: build/peers/everyday
 	tests/packages.sh
 
-test-systems: $(PRODUCTS) build/peers/everyday build/peers/large
+test-systems: $(PRODUCTS) $(SITE) build/peers/everyday build/peers/large
 	tests/systems.sh
 
 build/wine/fetched: tests/windows/fetch.sh tests/windows/ordinary_user.py
@@ -118,7 +121,7 @@ build/bench-%: benches/programs/%.c benches/programs/plain_scan.h $(LIBRARY)
 build/bench-%: benches/programs/%.cpp
 	$(CXX) $(CXXFLAGS) $(WARNINGS) $< -o $@ -lOpenCL
 
-bench-programs: $(PRODUCTS) $(addprefix build/bench-,scan kernel select calls boost)
+bench-programs: $(PRODUCTS) $(SITE) build/peers/everyday $(addprefix build/bench-,scan kernel select calls boost)
 
 bench: bench-programs
 	$(CARGO) bench --locked --profile dev --bench speed -- $(ONLY)
@@ -144,16 +147,22 @@ $(WINDOWS_ZIP): $(WINDOWS_SOURCES) include/opencl_target.h docs/windows.md
 	scripts/windows.sh zip
 
 # Tools from PyPI, kept out of the system's Python.
-build/python/bin/maturin:
+build/python/bin/hatchling:
 	/usr/bin/python3 -m venv build/python
-	build/python/bin/pip install --quiet 'maturin>=1.9,<2'
+	build/python/bin/pip install --quiet 'hatchling>=1.26,<2' 'mypy>=1.18,<3' pytest
 
-wheel: build/python/bin/maturin $(PROXY)
-	$(WITH_PROXY) $< build --release --out build --target-dir "$(SHIPPED)"
+wheel: $(SITE)
+
+# The wheel's name depends on the glibc that it needs, so the unpacked wheel stands for it.
+$(SITE): build/python/bin/hatchling $(PROXY) $(call sources,src crates/command) $(MODULE_SOURCES)
+	rm -rf build/*linux*.whl $(@D)
+	$(WITH_PROXY) CARGO_TARGET_DIR="$(SHIPPED)" $< build --target wheel --directory build
+	/usr/bin/python3 -m zipfile --extract build/*linux*.whl $(@D)
+	touch $@
 
 wheel-windows: $(WINDOWS_WHEEL)
 
-$(WINDOWS_WHEEL): $(WINDOWS_SOURCES) pyproject.toml build/python/bin/maturin
+$(WINDOWS_WHEEL): $(WINDOWS_SOURCES) $(MODULE_SOURCES) build/python/bin/hatchling
 	scripts/windows.sh wheel
 
 clean:

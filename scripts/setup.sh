@@ -21,13 +21,13 @@ for goal in "$@"; do
     case $goal in
     test) add "$suite" ;;
     lint)
-        add "shellcheck python3-flake8 python3-mypy"
+        add "shellcheck python3-flake8 python3-pip python3-venv"
         # A minimal Rust, as in its container images, has neither.
         if ! { cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1; then
             rustup component add rustfmt clippy
         fi
         ;;
-    bench | bench-programs) add "g++ libboost-dev clinfo time" ;;
+    bench | bench-programs) add "g++ libboost-dev clinfo time python3-pip python3-venv" ;;
     wheel) add "python3-venv" ;;
     dist-windows | wheel-windows)
         add "$windows"
@@ -35,7 +35,7 @@ for goal in "$@"; do
         command -v micromamba >/dev/null ||
             rustup target add x86_64-pc-windows-gnu i686-pc-windows-gnu
         ;;
-    test-packages) add "cmake pkg-config git clinfo man-db python3-venv" ;;
+    test-packages) add "cmake pkg-config git clinfo man-db python3-pip python3-venv" ;;
     bench-windows | test-windows) add "$windows $wine" ;;
     test-systems) add "$suite $windows $wine qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
         musl-tools slurmctld slurmd slurm-client munge" ;;

@@ -71,7 +71,7 @@ build_dll $wide opencl_target_proxy "$OPENCL_TARGET_BUILT_PROXY"
 build_dll $narrow opencl_target_proxy "$OPENCL_TARGET_BUILT_PROXY32"
 case $1 in
 zip) make_zip ;;
-wheel) build/python/bin/maturin build --release --target $wide --out build ;;
+wheel) CARGO_BUILD_TARGET=$wide build/python/bin/hatchling build --target wheel --directory build ;;
 cargo) "$CARGO" "$2" --locked --target $wide "${@:3}" ;;
 *) echo "no such product: $1" >&2 && exit 2 ;;
 esac

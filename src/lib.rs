@@ -33,11 +33,14 @@ mod capi;
 mod context;
 #[cfg(feature = "layer")]
 mod layer;
+#[cfg(feature = "python")]
+#[allow(unsafe_code)]
+mod python;
 mod select;
 
 /// Makes the manual's Rust example a doc test.
 #[cfg(doctest)]
-#[doc = include_str!("../docs/rust-and-python.md")]
+#[doc = include_str!("../docs/rust.md")]
 struct Manual;
 
 #[doc(inline)]

@@ -47,6 +47,8 @@ large)
     rm "$peers"/khronos/*.whl
     wheel tox tox==4.23.2
     conda conda-pocl pocl=7.1 ocl-icd=2.3.4 clinfo
+    conda conda-pyopencl python=3.13 pyopencl pocl=7.1 pytest
+    conda conda-old-python python=3.8 pyopencl pocl pytest
     conda conda-intel intel-opencl-rt=2026.2
     conda actionlint actionlint
     unpacked intel-gpu intel-opencl-icd libigdgmm12

@@ -55,7 +55,6 @@ files_left() {
     echo "$(find "$work/st age" ! -type d | wc -l) left"
 }
 
-rm -f build/*linux*.whl
 make -s dist wheel
 
 check "install honours DESTDIR, PREFIX and LIBDIR" "st age/usr/lib/x86_64-linux-gnu/libopencl_target.a" stage install
@@ -126,6 +125,12 @@ check "cargo's command steers with its own copy" "^1 device, proxy $work/data/" 
 for venv in from-source from-wheel; do
     check "pip's command $venv steers" "^1 device, proxy $work/data/" steer "$work/$venv/bin/opencl-target"
 done
+for venv in from-source from-wheel; do
+    check "pip's module $venv selects" "^id=" env -C "$work" PYTHONPATH="$PWD/build/peers/pyopencl" \
+        "$work/$venv/bin/python" -c 'import opencl_target as it; print(it.identify(it.select()))'
+done
+check "and says what it needs" "pip install pyopencl" fails "$work/from-wheel/bin/python" -c 'import opencl_target'
+check "pip's command is a native program" ELF head -c 4 "$work/from-wheel/bin/opencl-target"
 check "the manual page renders" "EXIT STATUS" man -l "$work/unpacked/share/man/man1/opencl-target.1"
 # shellcheck disable=SC2016 # The inner shell expands these.
 check "bash completes" "^which$" bash -c '. "$0"; COMP_WORDS=(opencl-target wh) COMP_CWORD=1

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 use std::process::Command;
+use std::time::Duration;
 
 use opencl_target_core::chosen::{CHOSEN_VARIABLE, Chosen};
 
-use crate::race::{race, race_in_batches};
+use crate::race::{median, race, race_in_batches};
 use crate::support::sandbox::{Ran, Sandbox};
 
 /// How many processes a test suite has.
@@ -48,6 +49,28 @@ impl Machine {
     pub fn later_calls(&self, plain: &str) {
         let ran = Ran::of(&mut self.start("bench-calls", &[plain]));
         print!("Later calls for {plain}\n{}", ran.exits(0).out);
+    }
+
+    /// Importing pyopencl takes far longer than all else, so the script times itself after that.
+    pub fn python(&self, query: &str) {
+        let script = std::path::absolute("benches/programs/first_call.py").unwrap();
+        let path = std::env::join_paths(["site", "peers/pyopencl"].map(built)).unwrap();
+        let mut times = [Vec::new(), Vec::new()];
+        for _ in 0..15 {
+            for (arguments, times) in [&[][..], &[query]].into_iter().zip(&mut times) {
+                let mut python = self.sandbox.command("python3");
+                let ran = Ran::of(python.env("PYTHONPATH", &path).arg(&script).args(arguments));
+                times.push(Duration::from_secs_f64(ran.lines()[0].parse().unwrap()));
+            }
+        }
+        let [listing, module] = times.map(|mut times| median(&mut times) * 1e3);
+        println!("Python's first call for {query}");
+        println!("  {:<34} {listing:>12.2} ms", "pyopencl's own listing");
+        println!(
+            "  {:<34} {module:>12.2} ms {:>+8.2}",
+            "the module, import included",
+            module - listing
+        );
     }
 
     pub fn commands(&self) {

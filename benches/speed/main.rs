@@ -50,6 +50,7 @@ fn real_drivers() {
         if machine.start("opencl-target", &["which", plain]).output().unwrap().status.success() {
             machine.first_call(plain, &query);
             machine.later_calls(plain);
+            machine.python(&query);
             machine.launches(plain, &query);
             if kind == "gpu" {
                 machine.suite(plain, &query);
@@ -79,6 +80,7 @@ fn fake_gpus(count: usize) {
     let query = format!("index={}", count - 1);
     machine.first_call("last", &query);
     machine.later_calls("last");
+    machine.python(&query);
     machine.commands();
     machine.launches("last", &query);
 

@@ -130,6 +130,14 @@ pub fn fail(StatusError { code, mut reason }: StatusError) -> Code {
     code
 }
 
+/// Shows `read` the error of this thread's last call, if that call was a search that failed.
+#[cfg(feature = "python")]
+pub fn with_search_error<T>(read: impl FnOnce(Option<&Error>) -> T) -> T {
+    with_state(|ThreadState { answer, reason }| {
+        read(answer.as_ref().filter(|_| reason.is_none()).and_then(|it| it.result().err()))
+    })
+}
+
 /// The last error's text, which stays valid until this thread's next selection or build.
 pub fn message() -> *const c_char {
     with_state(|ThreadState { answer, reason }| {

@@ -15,4 +15,4 @@ mod facts;
 mod context;
 
 mod convert;
-mod last;
+pub(crate) mod last;

@@ -27,6 +27,7 @@ mod original;
 mod probing;
 mod properties;
 mod proxy;
+mod python;
 mod queries;
 mod queue;
 mod real_programs;

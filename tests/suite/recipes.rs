@@ -3,7 +3,7 @@
 use crate::support::jobs::HOLD;
 use crate::support::manual::{recipe, sorted, workstation};
 use crate::support::sandbox::{Ran, Sandbox};
-use crate::support::toolchain::{LIBRARY, ROOT, built, linking, must_succeed, program};
+use crate::support::toolchain::{LIBRARY, ROOT, linking, must_succeed, program};
 
 fn follow(sandbox: &Sandbox, heading: &str) -> Ran {
     sandbox.shell(&recipe("docs/steering.md", heading))
@@ -125,24 +125,6 @@ fn containers() {
     let ran =
         workstation().shell_as_root(&[WRAP_COMMAND, docker, hold, &recipe, &isolated].concat());
     assert_eq!(ran.lines(), ["Cards: [G1]", "Cards: [G0]"]);
-}
-
-#[test]
-fn python_with_debians_pyopencl_and_with_the_wheel() {
-    let recipe = recipe("docs/rust-and-python.md", "## Python");
-    assert!(recipe.lines().count() <= 10);
-    let mut sandbox = Sandbox::real(&["pocl", "oclgrind"]);
-    let check = "pyopencl.CommandQueue(pyopencl.Context([device]))
-print(device.name, [line for line in open('/proc/self/maps') if 'libOpenCL' in line and 'r-xp' in line])";
-    std::fs::write(sandbox.path("choose.py"), recipe + check).unwrap();
-    sandbox.set("LD_LIBRARY_PATH", built("")).set("OPENCL_TARGET", "type=emulator");
-    for (path, loader) in [("".into(), "/usr/lib/"), (built("peers/pyopencl"), "/pyopencl/.libs/")]
-    {
-        let ran = sandbox.set("PYTHONPATH", path).shell("/usr/bin/python3 choose.py");
-        assert_eq!(ran.exits(0).prints("Oclgrind").prints(loader).out.matches("r-xp").count(), 1);
-    }
-    let ran = sandbox.set("OPENCL_TARGET", "type=custom").shell("/usr/bin/python3 choose.py");
-    ran.exits(1).complains("RuntimeError: no device matches");
 }
 
 #[test]

@@ -6,5 +6,6 @@ pub mod fake;
 pub mod jobs;
 pub mod manual;
 pub mod peers;
+pub mod python;
 pub mod sandbox;
 pub mod toolchain;

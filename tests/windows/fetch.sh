@@ -49,7 +49,7 @@ programs() {
     micromamba create -q -y -p "$bed/conda" -c conda-forge --platform win-64 python=3.11 powershell=7.5.4
     PIP_ROOT_USER_ACTION=ignore /usr/bin/python3 -m pip install --quiet --only-binary=:all: \
         --python-version 3.11 --platform win_amd64 --target "$bed/site-packages" \
-        pyopencl==2026.1.5 numpy==1.26.4 pip
+        pyopencl==2026.1.5 numpy==1.26.4 pip pytest colorama
 }
 
 rm -rf "$bed"

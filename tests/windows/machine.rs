@@ -140,6 +140,10 @@ pub fn bed(name: &str) -> PathBuf {
     built(&format!("wine/{name}"))
 }
 
+pub fn wheel() -> PathBuf {
+    built(&format!("opencl_target-{}-py3-none-win_amd64.whl", env!("CARGO_PKG_VERSION")))
+}
+
 pub fn loader(version: &str) -> PathBuf {
     bed(&format!("loaders/{version}/OpenCL.dll"))
 }

@@ -4,6 +4,7 @@ mod faults;
 mod machine;
 mod packages;
 mod programs;
+mod python;
 mod refusals;
 mod shells;
 mod steering;

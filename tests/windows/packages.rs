@@ -3,9 +3,8 @@
 use std::fs;
 use std::process::Command;
 
-use crate::machine::{Machine, bed, copies_dir, on_windows};
+use crate::machine::{Machine, bed, copies_dir, on_windows, wheel};
 use crate::support::sandbox::{Ran, tool};
-use crate::support::toolchain::built;
 
 const RUN: [&str; 4] = ["run", "name=B", "--", "linked.exe"];
 
@@ -55,8 +54,7 @@ fn the_files_need_only_windows_own_libraries() {
 fn pip_installs_a_command_that_steers() {
     let mut machine = Machine::three_drivers();
     machine.set("PYTHONPATH", on_windows(&bed("site-packages")));
-    let name = format!("opencl_target-{}-py3-none-win_amd64.whl", env!("CARGO_PKG_VERSION"));
-    let wheel = on_windows(&built(&name));
+    let wheel = on_windows(&wheel());
     let install = ["-m", "pip", "install", "--no-index", "--prefix", "env", &wheel];
     let mut python = machine.command(bed("conda/python.exe"));
     Ran::of(python.args(install).stdin(std::process::Stdio::piped())).exits(0);

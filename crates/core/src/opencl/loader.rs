@@ -1,6 +1,6 @@
 //! The OpenCL loader, found at run time so that a program starts on a machine without one.
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{CStr, OsStr, c_char, c_void};
 
 use cl_sys::{cl_context, cl_device_id, cl_int, cl_program, cl_uint};
 use libloading::Library;
@@ -49,10 +49,22 @@ impl Loader {
     /// The loader that the process already uses, or else the system's. While there is none, each
     /// call looks again, since the program may yet open one.
     pub fn get() -> Option<&'static Self> {
+        Self::get_or(os::loader_in_use)
+    }
+
+    /// Settles on the loader that the loaded library `caller` makes its OpenCL calls through. This
+    /// has to come before any other use. Gives whether there is such a loader.
+    pub fn share_with(caller: &OsStr) -> bool {
+        let Some(loader) = os::loader_of(caller) else { return false };
+        Self::get_or(|| Some(loader)).is_some()
+    }
+
+    /// A loader that the whole process is linked with comes first, as it does for every library.
+    fn get_or(in_use: impl FnOnce() -> Option<Library>) -> Option<&'static Self> {
         static LOADER: OnceBox<Loader> = OnceBox::new();
         // SAFETY: opening a loader starts no driver.
         let system = || Self::in_library(unsafe { Library::new(os::SYSTEM_LOADER) }.ok()?);
-        let in_use = || Self::in_library(os::loader_in_use()?);
+        let in_use = || Self::in_library(in_use()?);
         let find = || Self::linked().or_else(in_use).or_else(system);
         LOADER.get_or_try_init(|| find().map(Box::new).ok_or(())).ok()
     }

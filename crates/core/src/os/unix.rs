@@ -17,6 +17,12 @@ pub fn already_loaded(name: impl AsRef<OsStr>) -> Option<Library> {
     library.ok().map(Library::from)
 }
 
+/// A handle in which to look up the OpenCL functions that the loaded library `caller` uses. Looking
+/// in a library also searches the libraries that it needs, so its own handle will do.
+pub fn loader_of(caller: &OsStr) -> Option<Library> {
+    already_loaded(caller)
+}
+
 /// Undoes [`OsStr::as_encoded_bytes`].
 pub fn os_string(bytes: &[u8]) -> OsString {
     OsStr::from_bytes(bytes).into()

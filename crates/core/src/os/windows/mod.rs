@@ -33,6 +33,15 @@ pub fn loader_in_use() -> Option<Library> {
     already_loaded(SYSTEM_LOADER)
 }
 
+/// The DLL from which the loaded DLL `caller` imports OpenCL. Python's wheels rename theirs.
+pub fn loader_of(caller: &OsStr) -> Option<Library> {
+    let handle = windows::Library::open_already_loaded(caller).ok()?.into_raw();
+    let imports = Module::holding(handle as _)?.imports().ok()?;
+    let (_, entry) = imports.into_iter().find(|(name, _)| name == b"clGetPlatformIDs")?;
+    // SAFETY: the entry is in the table of a DLL that we have just opened and never close.
+    already_loaded(Module::holding(unsafe { *entry })?.file())
+}
+
 /// The proxy never needs to tell loaders apart here, since each opens it only once.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Caller {}
