@@ -24,7 +24,7 @@ fn python(machine: &Machine, arguments: &[&str]) -> Ran {
 #[test]
 fn pytest_passes() {
     let machine = with_module();
-    machine.install("cards", &cards_for_pytest());
+    machine.install("gpus", &cards_for_pytest());
     machine.register(&bed("intel/intelocl64.dll"));
     let tests = on_windows(format!("{ROOT}/tests/python/test_module.py").as_ref());
     let ran = python(&machine, &["-m", "pytest", "-p", "no:cacheprovider", &tests]);
@@ -36,7 +36,7 @@ fn it_uses_pyopencls_loader_though_the_systems_is_loaded() {
     // Only pyopencl's loader reads this variable, and so only it sees the cards.
     let mut machine = with_module();
     machine.install_loader(&machine.path("old-loader.dll"));
-    let cards = on_windows(&machine.put_driver("cards", &cards_for_pytest()));
+    let cards = on_windows(&machine.put_driver("gpus", &cards_for_pytest()));
     let code = "import ctypes; ctypes.CDLL('OpenCL.dll'); import opencl_target as it; print(it.select().name)";
     machine.set("OCL_ICD_FILENAMES", cards);
     assert_eq!(python(&machine, &["-c", code]).quietly(), ["Big"]);
