@@ -38,11 +38,31 @@ pub fn brief(text: impl AsRef<[u8]>) -> String {
 
 /// An error's cause, or else the error. libloading keeps the system's own words in the cause.
 pub fn printable_error(error: &dyn std::error::Error) -> String {
-    printable(&error.source().unwrap_or(error).to_string())
+    let text = error.source().unwrap_or(error).to_string();
+    // Windows's messages have %1 where the caller is meant to put a file's name.
+    printable(&if cfg!(windows) { text.replace("%1", "the file") } else { text })
 }
 
 /// Each item's text, with `separator` between them.
 pub fn joined(items: impl IntoIterator<Item = impl ToString>, separator: &str) -> String {
     let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
     items.join(separator)
+}
+
+/// `text` as one word of a command line. Double quotes mean the same in every shell that we know,
+/// cmd included, so they are used wherever they can be. Otherwise the quoting is POSIX's.
+pub fn pasteable(text: &str) -> String {
+    let text = printable(text);
+    // PowerShell takes a comma for a list.
+    let marks: &[u8] = if cfg!(windows) { b"/._-:=+\\" } else { b"/._-:=+,@" };
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || marks.contains(&byte);
+    if !text.is_empty() && text.bytes().all(is_plain) {
+        text
+    } else if text.replace("!=", "").contains(['$', '`', '"', '!'])
+        || (cfg!(unix) && text.contains('\\'))
+    {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    } else {
+        format!("\"{text}\"")
+    }
 }

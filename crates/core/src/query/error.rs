@@ -27,11 +27,7 @@ pub enum BadTarget {
     #[error("bad target: \"{0}\" is not UTF-8 text; type it again, or save it as UTF-8")]
     NotText(String),
     /// The target is digits alone.
-    #[error(
-        "bad target: {0} alone would be looked for in the version text. Write index={0} for that \
-         match, counted from 0; position={0}:0 as `opencl-target list` numbers devices; or \
-         version={0}"
-    )]
+    #[error("bad target: {0} alone would be looked for in the version text. {advice}", advice = for_a_number(.0))]
     BareNumber(String),
     /// The launcher's variable for `index=rank` is not a number.
     #[error("index=rank needs a whole number from 0 up, but {variable} is \"{value}\"")]
@@ -40,6 +36,23 @@ pub enum BadTarget {
         variable: &'static str,
         /// What it holds.
         value: String,
+    },
+    /// The target says `index=rank`, under a launcher that gives no local rank.
+    #[error(
+        "index=rank needs the process's rank on its node, but this launcher sets only {variable}, \
+         which counts across nodes. Set LOCAL_RANK for each process; on one node, to {variable}"
+    )]
+    NoLocalRank {
+        /// The variable that shows that there is a launcher.
+        variable: &'static str,
+    },
+    /// A `vendor` term matches no device, and is one slip away from a vendor that we know.
+    #[error("bad target: no device's vendor fits {term}; did you mean \"{meant}\"?")]
+    MisspeltVendor {
+        /// The term, as it was written.
+        term: String,
+        /// The vendor that was probably meant.
+        meant: &'static str,
     },
     /// The target says `index=free`, which only the command's `run` can honour.
     #[error(
@@ -89,6 +102,18 @@ impl BadTarget {
         let pointer = format!("  {lead}{rest}\n  {indent}{carets}");
         Self::Syntax { column, problem, pointer }
     }
+}
+
+/// What to write instead of a bare number. Nobody has a hundred devices, so a longer number is a
+/// model's.
+fn for_a_number(number: &str) -> String {
+    if number.len() > 2 {
+        return format!("Write name={number} for a device of that name, or version={number}");
+    }
+    format!(
+        "Write index={number} for that match, counted from 0; position={number}:0 as \
+         `opencl-target list` numbers devices; or version={number}"
+    )
 }
 
 /// Says that `word` is no known `what`, with the nearest one, or else all of them.

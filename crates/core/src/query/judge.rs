@@ -169,6 +169,8 @@ impl<'a> Judge<'a> {
         let size = count.unwrap_or(1);
         let start = self.alternative.start(judgement.matches.len(), local_rank);
         let mut selection = Selection { blocked, ..Selection::new(judgement.matches, Vec::new()) };
+        selection.ranks_apart =
+            (index == Some(Index::LocalRank)).then(|| selection.devices.len() / size);
         if selection.blocked.is_some() || start.saturating_add(size) > selection.devices.len() {
             selection.devices.clear();
         } else if index == Some(Index::Free) {

@@ -16,6 +16,7 @@ mod values;
 
 pub use error::{BadTarget, LONGEST_QUERY};
 pub use explain::{explain_no_device, explain_no_match, possible_causes, reasons};
+pub use local_rank::is_the_only_rank;
 pub use plain::{Listed, Plain};
 pub use selection::{Extent, Selection, summary};
 pub use target::{BEST, Dialect, Inputs, TARGET_VARIABLE, Target, VISIBLE_VARIABLE, all_matches};

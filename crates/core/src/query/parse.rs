@@ -121,7 +121,13 @@ impl<'a> Parser<'a> {
             Some(key) => {
                 let test = (key.read)(value.text).map_err(bad_value)?;
                 let as_written = self.text[name.span.start..self.at].trim_end().to_owned();
-                alternative.terms.push(Term { key, operator, test, as_written });
+                alternative.terms.push(Term {
+                    key,
+                    operator,
+                    test,
+                    value: value.text.into(),
+                    as_written,
+                });
                 false
             }
             None if key_name == INDEX => {

@@ -30,6 +30,8 @@ pub struct Selection<D> {
     pub alternative: usize,
     /// For `index=free`: how many of `devices`, which are then all the matches, are to be claimed.
     pub to_claim: Option<usize>,
+    /// For `index=rank`: how many ranks get devices of their own before they have to share.
+    pub ranks_apart: Option<usize>,
     pub failures: Vec<Problem>,
     pub blocked: Option<Blocked>,
 }
@@ -48,7 +50,7 @@ pub enum Blocked {
 
 impl<D> Selection<D> {
     pub fn new(devices: Vec<D>, failures: Vec<Problem>) -> Self {
-        Self { devices, alternative: 0, to_claim: None, failures, blocked: None }
+        Self { devices, alternative: 0, to_claim: None, ranks_apart: None, failures, blocked: None }
     }
 
     /// An inventory's problems, and the further failures that this target met in it.
@@ -58,9 +60,9 @@ impl<D> Selection<D> {
     }
 
     pub fn map<T>(self, convert: impl FnMut(D) -> Option<T>) -> Selection<T> {
-        let Self { devices, alternative, to_claim, failures, blocked } = self;
+        let Self { devices, alternative, to_claim, ranks_apart, failures, blocked } = self;
         let devices = devices.into_iter().filter_map(convert).collect();
-        Selection { devices, alternative, to_claim, failures, blocked }
+        Selection { devices, alternative, to_claim, ranks_apart, failures, blocked }
     }
 }
 

@@ -4,6 +4,7 @@
 use std::ffi::CStr;
 
 use super::error::{BadTarget, LONGEST_QUERY};
+use super::explain::hints::vendor_meant_by;
 use super::judge::Judge;
 use super::keys::Reach;
 use super::local_rank::local_rank;
@@ -11,7 +12,7 @@ use super::operator::Operator;
 use super::parse::{Parser, is_blank};
 use super::plain::{Plain, is_plain};
 use super::selection::{Extent, Selection};
-use super::terms::{Alternative, Index, Query};
+use super::terms::{Alternative, Index, Query, Term};
 use crate::device::{Device, Fact, Inventory};
 use crate::os;
 use crate::printable::brief;
@@ -122,9 +123,7 @@ impl<'a> Target<'a> {
     }
 
     pub fn uses_positions(&self) -> bool {
-        let required = self.requirements.iter().flat_map(Query::terms);
-        let mut terms = required.chain(self.judges().flat_map(|judge| &judge.alternative.terms));
-        terms.any(|term| term.key.needs.contains(Fact::POSITION))
+        self.terms().any(|term| term.key.needs.contains(Fact::POSITION))
     }
 
     /// Whether one alternative has a term such as `name=…` for any of these keys.
@@ -161,6 +160,7 @@ impl<'a> Target<'a> {
         inventory: &Inventory,
         extent: Extent,
     ) -> Result<Selection<usize>, BadTarget> {
+        self.check_vendors(inventory)?;
         let mut selection = Selection::new(Vec::new(), Vec::new());
         for (alternative, judge) in self.judges().enumerate() {
             selection = match &self.rule {
@@ -175,6 +175,25 @@ impl<'a> Target<'a> {
         selection.failures.retain(|failure| !inventory.problems().contains(failure));
         selection.failures.extend(inventory.failures().cloned());
         Ok(selection)
+    }
+
+    /// Refuses a misspelt vendor. It would match nothing, so `vendor!=nvida` would select the very
+    /// card that it was meant to exclude.
+    fn check_vendors(&self, inventory: &Inventory) -> Result<(), BadTarget> {
+        for term in self.terms().filter(|term| term.key.needs == Fact::VENDOR) {
+            if let Some(meant) = vendor_meant_by(&term.value)
+                && !inventory.devices().iter().any(|device| (term.test)(device).is_some())
+            {
+                return Err(BadTarget::MisspeltVendor { term: brief(&term.as_written), meant });
+            }
+        }
+        Ok(())
+    }
+
+    /// Every term, of the requirements and of all alternatives.
+    pub(super) fn terms(&self) -> impl Iterator<Item = &Term> {
+        let required = self.requirements.iter().flat_map(Query::terms);
+        required.chain(self.judges().flat_map(|judge| &judge.alternative.terms))
     }
 
     pub(super) fn local_rank(&self) -> Option<u64> {

@@ -22,6 +22,7 @@ pub struct Term {
     pub key: &'static Key,
     pub operator: Operator,
     pub test: Test,
+    pub value: String,
     pub as_written: String,
 }
 

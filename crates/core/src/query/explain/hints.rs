@@ -1,5 +1,6 @@
 //! Guesses what someone meant by a malformed query, so that the parser's error can give the fix.
 
+use crate::device::VENDORS;
 use crate::printable::brief;
 use crate::query::error::unknown;
 use crate::query::keys::{KEYS, SETTINGS};
@@ -77,4 +78,12 @@ pub fn slip(key: &str, symbol: &str, value: &str) -> Option<String> {
     } else {
         None
     }
+}
+
+/// The known vendor that `value` is one slip away from. The start of a vendor's name is no slip.
+pub fn vendor_meant_by(value: &str) -> Option<&'static str> {
+    let value = value.trim_end_matches('*').to_ascii_lowercase();
+    let spellings = || VENDORS.iter().flat_map(|vendor| vendor.spellings.iter().copied());
+    let near = spellings().find(|known| strsim::osa_distance(&value, known) == 1);
+    near.filter(|_| !spellings().any(|known| known.starts_with(&value)))
 }

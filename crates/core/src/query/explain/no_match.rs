@@ -3,7 +3,7 @@
 
 use super::causes::possible_causes;
 use super::reasons::{is_near_miss, reasons};
-use super::suggestion::suggestion;
+use super::suggestion;
 use crate::device::{Inventory, Severity};
 use crate::os;
 use crate::printable::brief;
@@ -56,9 +56,11 @@ pub fn explain_no_match(
         lines
             .push("A target without =, < or > must be part of a version, in the same case.".into());
         lines.push(
-            suggestion(plain, inventory)
+            suggestion::for_plain(plain, inventory)
                 .unwrap_or_else(|| "`opencl-target list` shows a target for each device.".into()),
         );
+    } else {
+        lines.extend(suggestion::for_query(text, target, inventory));
     }
     lines.join("\n")
 }
