@@ -143,7 +143,7 @@ dist: $(PRODUCTS)
 
 dist-windows: $(WINDOWS_ZIP)
 
-$(WINDOWS_ZIP): $(WINDOWS_SOURCES) include/opencl_target.h docs/windows.md
+$(WINDOWS_ZIP): $(WINDOWS_SOURCES) include/opencl_target.h $(wildcard *.md docs/* packaging/*.txt)
 	scripts/windows.sh zip
 
 # Tools from PyPI, kept out of the system's Python.

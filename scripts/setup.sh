@@ -14,7 +14,7 @@ add() {
 suite="g++ opencl-clhpp-headers libboost-dev mesa-opencl-icd oclgrind clinfo clpeak valgrind
     openmpi-bin python3-pyopencl python3-pip xvfb xauth libegl-dev libgl-dev libx11-dev
     libegl-mesa0 libglx-mesa0 libgl1-mesa-dri fish tcsh parallel strace procps sudo
-    cmake python3-pytest-xdist python3-venv"
+    cmake python3-pytest-xdist python3-venv tmux libglib2.0-bin desktop-file-utils"
 windows="gcc-mingw-w64-x86-64 gcc-mingw-w64-i686 llvm zip python3-venv"
 wine="wine64 libc6-i386 lib32gcc-s1 python3-pip unzip"
 for goal in "$@"; do
@@ -38,7 +38,7 @@ for goal in "$@"; do
     test-packages) add "cmake pkg-config git clinfo man-db python3-pip python3-venv" ;;
     bench-windows | test-windows) add "$windows $wine" ;;
     test-systems) add "$suite $windows $wine qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
-        musl-tools slurmctld slurmd slurm-client munge" ;;
+        musl-tools slurmctld slurmd slurm-client munge flatpak" ;;
     fuzz) add "g++" ;;
     esac
 done

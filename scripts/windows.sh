@@ -59,7 +59,8 @@ make_zip() {
     write_import_library "$tree/opencl_target.dll" "$tree/lib/opencl_target.lib"
     build $wide opencl_target_command
     cp "$CARGO_TARGET_DIR/$wide/release/opencl-target.exe" "$work"/opencl_target_proxy*.dll "$tree"
-    cp LICENSE docs/windows.md "$tree"
+    cp -r LICENSE README.md CHANGELOG.md docs "$tree"
+    cp packaging/START-HERE.txt "$tree"
     cp include/opencl_target.h "$tree/include"
     (cd "$work" && zip -qr "../$name.zip" "$name")
     echo "made build/$name.zip"

@@ -15,7 +15,7 @@ fn an_environments_own_driver_is_used_and_preferred() {
     let expected = [system, own, own, own, "Cards: [A]", system, system];
     assert_eq!(sandbox.shell(script).quietly(), expected);
 
-    let script = "chown 65534 env/etc; $TOOL run type=cpu -- env/bin/show
+    let script = "chmod -R go-w env; chown 65534 env/etc; $TOOL run type=cpu -- env/bin/show
         chown 65534 env/bin/show; $TOOL run type=cpu -- env/bin/show";
     assert_eq!(sandbox.shell_as_root(script).quietly(), [system, own]);
 }

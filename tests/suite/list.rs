@@ -3,11 +3,27 @@
 use serde_json::json;
 
 use crate::support::fake::{self, device, of, platform};
-use crate::support::sandbox::{Sandbox, tool};
+use crate::support::sandbox::{Ran, Sandbox, tool};
+
+fn on_a_terminal(sandbox: &Sandbox, width: usize) -> Ran {
+    let line = format!("stty rows 24 cols {width}; NO_COLOR=1 {} list", tool().display());
+    sandbox.run("script", &["-qc", &line, "/dev/null"])
+}
+
+#[test]
+fn in_a_pipe_every_name_is_whole() {
+    for (name, machine) in fake::machines() {
+        let sandbox = Sandbox::playing(&machine);
+        let (table, listing) = (sandbox.tool(&["list"]), sandbox.tool(&["list", "--json"]).json());
+        for (row, device) in table.out.lines().skip(1).zip(listing["devices"].as_array().unwrap()) {
+            assert!(row.contains(device["name"].as_str().unwrap()), "{name}: {row}");
+        }
+    }
+}
 
 #[test]
 fn the_table_is_aligned_and_names_what_is_skipped() {
-    let ran = Sandbox::named("clover-and-rocm-same-gpu").tool(&["list"]);
+    let ran = on_a_terminal(&Sandbox::named("clover-and-rocm-same-gpu"), 100);
     let expected = [
         "#    TYPE  NAME                                  PLATFORM  OPENCL    MEMORY  TFLOPS  TARGET",
         "0:0  dgpu  Radeon RX 7900 XTX (gfx1100, LLVM 1…  Clover       1.1  24.0 GiB       -  platform=clover",
@@ -47,7 +63,7 @@ fn on_every_machine_each_target_selects_its_device_and_the_table_fits() {
             .collect();
         assert_eq!(sandbox.run_c("tests/c/probe.c", &steps).lines(), expected, "{name}");
 
-        let table = sandbox.tool(&["list"]);
+        let table = on_a_terminal(&sandbox, 100);
         for (row, device) in table.out.lines().skip(1).zip(devices) {
             let target = device["target"].as_str().unwrap();
             assert!(row.chars().count() <= 100 && row.ends_with(target), "{table:?}");
@@ -140,15 +156,14 @@ fn a_drivers_text_stays_text() {
 
 #[test]
 fn two_versions_of_a_platform_are_told_apart() {
-    let table = Sandbox::named("windows-amd-two-runtimes-rx9070xt").tool(&["list"]);
+    let table = on_a_terminal(&Sandbox::named("windows-amd-two-runtimes-rx9070xt"), 100);
     assert!(table.quietly()[1].contains("APP 3679.0") && table.quietly()[3].contains("APP 3652.0"));
 }
 
 #[test]
 fn a_long_target_that_has_no_room_gets_a_line_of_its_own() {
-    let line = format!("stty rows 24 cols 80; NO_COLOR=1 {} list", tool().display());
     let sandbox = Sandbox::named("arc-a770-twice-and-rx580-rusticl");
-    let table = sandbox.run("script", &["-qc", &line, "/dev/null"]);
+    let table = on_a_terminal(&sandbox, 80);
     table.prints("  name=A770\n").prints("     platform=rusticl,name=A770\n");
     assert!(table.lines().iter().all(|line| line.chars().count() <= 80), "{table:?}");
 }

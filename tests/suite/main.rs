@@ -15,6 +15,7 @@ mod failed_properties;
 mod faults;
 mod finding_the_loader;
 mod gl;
+mod habits;
 mod header;
 mod identify;
 mod large;

@@ -64,3 +64,14 @@ fn pip_installs_a_command_that_steers() {
     let release = fs::read_dir(copies_dir()).unwrap().next().unwrap().unwrap();
     assert_eq!(fs::read_dir(release.path()).unwrap().count(), 2);
 }
+
+#[test]
+fn the_zip_has_the_manual_and_its_first_steps_work_in_its_folder() {
+    let machine = Machine::three_drivers();
+    assert!(tool().with_file_name("docs").join("targets.md").exists());
+    machine.unpack_to("");
+    let note = fs::read_to_string(tool().with_file_name("START-HERE.txt")).unwrap();
+    let steps = Vec::from_iter(note.lines().filter(|line| line.starts_with("    ")));
+    let script = steps.join("\n").replace(r"C:\path\to\program.exe", "linked.exe");
+    machine.batch(&format!("set PATH=\n{script}")).exits(0).prints("FPGA").prints("devices: A/gpu");
+}

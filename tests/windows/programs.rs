@@ -108,3 +108,71 @@ fn programs_and_drivers_may_lie_anywhere() {
     fs::copy(machine.path("linked.exe"), machine.path(&program)).unwrap();
     assert_eq!(machine.launch("name=B", &[&program]).quietly(), ["devices: B/gpu"]);
 }
+
+#[test]
+fn a_program_with_a_window_outlives_run_and_its_console() {
+    let machine = Machine::three_drivers();
+    let mut command = machine.command("opencl-target");
+    command.args(["run", "name=B", "windowed", "sleep", "1000"]);
+    let mut run = command.stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(run.stdout.take().unwrap()).lines().map(Result::unwrap);
+    assert_eq!(lines.next().unwrap(), "asleep");
+    run.kill().unwrap();
+    run.wait().unwrap();
+    assert_eq!(lines.next().unwrap(), "awake");
+
+    fs::write(machine.path("opens-a-window.cmd"), "@linked.exe\r\n@windowed sleep 4000\r\n")
+        .unwrap();
+    let ran = machine.run("actor.exe", &["close", "opencl-target run name=B opens-a-window.cmd"]);
+    assert_eq!(ran.lines(), ["devices: B/gpu", "asleep", "awake"]);
+}
+
+#[test]
+fn the_requested_window_state_is_passed_on() {
+    let ran = Machine::three_drivers()
+        .run("actor.exe", &["minimised", "opencl-target run name=B windowed window"]);
+    assert_eq!(ran.quietly(), ["7"]);
+}
+
+#[test]
+fn a_batch_file_gets_a_trailing_backslash_and_a_percent_sign_as_they_were() {
+    let machine = Machine::three_drivers();
+    fs::write(machine.path("job.cmd"), "@linked.exe\r\n@echo [%~1] [%~2] [%~3]\r\n").unwrap();
+    let ran = machine.launch("name=B", &["job", r"C:\out\", r"C:\a b\", "50%"]);
+    assert_eq!(ran.quietly(), ["devices: B/gpu", r"[C:\out\] [C:\a b\] [50%]"]);
+}
+
+#[test]
+fn a_file_that_is_no_program_is_explained_in_whole_words() {
+    let machine = Machine::three_drivers();
+    fs::write(machine.path("broken.exe"), "MZ and nothing else").unwrap();
+    machine.register(&machine.path("32-bit-driver.dll"));
+    let said = machine.launch("name=B", &["broken.exe"]).exits(126).err.clone()
+        + &machine.tool(&["list"]).out;
+    assert!(said.contains("cannot run broken.exe") && !said.contains("%1"), "{said}");
+}
+
+#[test]
+fn the_recipe_for_a_shortcut() {
+    let machine = Machine::three_drivers();
+    let target =
+        crate::support::manual::recipe("docs/windows.md", "## Always start a program on one card");
+    let arguments = target.trim().split_once(".exe ").unwrap().1;
+    let (start, _) = arguments.rsplit_once(" \"").unwrap();
+    let arguments =
+        format!("{start} \"{}\"", crate::machine::on_windows(&machine.path("my app.cmd")));
+    fs::write(
+        machine.path("my app.cmd"),
+        "@cd /d %~dp0\r\n@linked.exe >new\r\n@ren new seen\r\n@exit\r\n",
+    )
+    .unwrap();
+    let script = format!(
+        "Set link = CreateObject(\"WScript.Shell\").CreateShortcut(\"app.lnk\")\r\n\
+         link.TargetPath = \"{}\"\r\nlink.Arguments = \"{}\"\r\nlink.Save\r\n",
+        crate::machine::on_windows(&crate::support::sandbox::tool()),
+        arguments.replace('"', "\"\"")
+    );
+    fs::write(machine.path("make.vbs"), script).unwrap();
+    machine.batch("cscript make.vbs\nstart /wait app.lnk\nactor sleep 3000").exits(0);
+    assert_eq!(fs::read_to_string(machine.path("seen")).unwrap().trim(), "devices: A/gpu");
+}

@@ -45,6 +45,7 @@ build_programs() {
     } >"$to/OpenCL.def"
     x86_64-w64-mingw32-dlltool -d "$to/OpenCL.def" -l "$to/libOpenCL.a"
     "${wide[@]}" -municode $from/actor.c -o "$to/actor.exe"
+    "${wide[@]}" -municode -Wl,--subsystem,windows $from/actor.c -o "$to/windowed.exe"
     "${wide[@]}" $from/show.c -o "$to/opens.exe"
     "${wide[@]}" -DLINKED $from/show.c -o "$to/linked.exe" -lOpenCL
     "${wide[@]}" -DLINKED $from/show.c $from/small_loader.c -o "$to/built-in.exe"

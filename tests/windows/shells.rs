@@ -102,3 +102,54 @@ fn names_and_saved_values_stay_text_in_cmd_or_are_refused() {
     assert_eq!(ran.complains("use PowerShell").lines(), ["devices:"]);
     assert!(!machine.path("hit").exists());
 }
+
+#[test]
+fn in_powershell_the_program_needs_no_dashes_even_through_a_function() {
+    let script = r"
+        function on-card { opencl-target run @args }
+        opencl-target run name=B actor.exe arguments -c:v x
+        on-card name=C linked.exe
+        $env:OPENCL_TARGET = 'index=1'; opencl-target run 'type=gpu; $OPENCL_TARGET' linked.exe";
+    let expected = ["[-c:v]", "[x]", "devices: C/gpu", "devices: B/gpu"];
+    assert_eq!(powershell(&Machine::three_drivers(), script), expected);
+}
+
+#[test]
+fn the_help_and_the_default_syntax_are_for_the_shell_in_use() {
+    let mut machine = Machine::three_drivers();
+    // In each shell, the help's own line for the CPU is run.
+    let from_help = r"(opencl-target --help | sls 'env type=cpu').Line | iex; .\linked.exe";
+    assert_eq!(powershell(&machine, from_help), ["devices: CPU/other"]);
+    let help = machine.batch("opencl-target --help").out;
+    let line = help.lines().find(|line| line.contains("cmd type=cpu")).unwrap();
+    assert_eq!(machine.batch(&format!("{line}\nlinked.exe")).lines(), ["devices: CPU/other"]);
+
+    machine.set("MSYSTEM", "MINGW64");
+    machine.tool(&["--help"]).prints(r#"eval "$(opencl-target env type=cpu)""#);
+    machine.tool(&["env", "type=cpu"]).exits(0).prints("export OPENCL_TARGET_CHOSEN=");
+    assert_eq!(powershell(&machine, from_help), ["devices: CPU/other"]);
+}
+
+#[test]
+fn list_shows_every_device_where_programs_would_see_them() {
+    let mut machine = Machine::three_drivers();
+    let command = machine.unpack_to("tool");
+    let settings = machine.run(&command, &["env", "--shell", "cmd", "name=B"]).out;
+    for setting in settings.lines() {
+        let (name, value) =
+            setting["set \"".len()..].trim_end_matches('"').split_once('=').unwrap();
+        if !value.is_empty() {
+            machine.set(name, value);
+        }
+    }
+    assert!(!machine.tool(&["list"]).prints("This list is limited").out.contains("FPGA"));
+    machine.set("TEST_ELEVATED", "1");
+    machine.tool(&["list"]).prints("FPGA").prints("not in force, since loaders ignore");
+    machine.unset("TEST_ELEVATED");
+    fs::remove_dir_all(machine.path("tool")).unwrap();
+    assert_eq!(machine.run("linked.exe", &[]).lines(), [EVERY_DEVICE]);
+    machine
+        .tool(&["list"])
+        .prints("FPGA")
+        .prints("not in force, since the proxy driver's file is gone");
+}

@@ -3,6 +3,7 @@
 use std::io;
 
 use opencl_target_core::device::{Inventory, Problem};
+use opencl_target_core::printable::printable_error;
 use opencl_target_core::query::{BadTarget, Selection, Target, explain_no_match};
 
 #[derive(Debug, thiserror::Error)]
@@ -23,7 +24,7 @@ pub enum Failure {
     GaveUp(String),
     #[error("cannot {0}: {1}")]
     System(&'static str, io::Error),
-    #[error("cannot run {0}: {1}")]
+    #[error("cannot run {0}: {why}", why = printable_error(.1))]
     Program(String, io::Error),
 }
 

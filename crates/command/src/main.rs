@@ -65,7 +65,9 @@ fn act(action: Action) -> Result<(), Failure> {
         Action::List { target, json } => show::list(target.as_deref(), json),
         Action::Which { target, json } => show::which(target, json),
         Action::Run(options) => launch::run(&options),
-        Action::Env { steering, undo, shell } => launch::env((!undo).then_some(steering), shell),
+        Action::Env { steering, undo, shell } => {
+            launch::env((!undo).then_some(steering), shell.unwrap_or_else(shell::Shell::for_env))
+        }
         Action::Manual => output::print(&manual::page()),
         Action::Completions { shell } => output::print(&manual::completions(shell)),
         #[cfg(not(target_os = "linux"))]

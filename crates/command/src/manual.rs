@@ -3,10 +3,11 @@
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::cli::{Cli, EXAMPLES, NAME};
+use crate::cli::{Cli, NAME, help};
+use crate::shell::Shell as OurShell;
 
 pub fn page() -> Vec<u8> {
-    let command = Cli::command();
+    let command = help::with_examples(Cli::command(), OurShell::Posix);
     let mut page = Vec::new();
     let mut write = || -> std::io::Result<()> {
         let manual = clap_mangen::Man::new(command.clone());
@@ -25,7 +26,9 @@ pub fn page() -> Vec<u8> {
             let help = action.render_help().to_string();
             section(action.get_name(), &help);
         }
-        for (title, text) in EXAMPLES.split("\n\n").filter_map(|part| part.split_once(":\n")) {
+        for (title, text) in
+            help::overview(OurShell::Posix).split("\n\n").filter_map(|part| part.split_once(":\n"))
+        {
             section(title, text);
         }
         roff.to_writer(&mut page)

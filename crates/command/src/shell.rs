@@ -4,32 +4,76 @@
 use std::ffi::OsStr;
 
 use clap::ValueEnum;
-use opencl_target_core::printable::{brief, printable};
+use opencl_target_core::printable::brief;
 
 use crate::failure::Failure;
+use crate::system::parent_name;
+use crate::variables::variable;
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Shell {
-    #[cfg_attr(not(windows), default)]
     #[value(aliases = ["sh", "bash", "zsh", "ksh", "dash"])]
     Posix,
     Fish,
     #[value(alias = "tcsh")]
     Csh,
-    #[cfg_attr(windows, default)]
     #[value(alias = "pwsh")]
     Powershell,
     Cmd,
 }
 
-/// `text` as one word that a person can paste into a POSIX shell.
-pub fn posix_word(text: impl AsRef<OsStr>) -> String {
-    let text = printable(&text.as_ref().to_string_lossy());
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"/._-,:=@+".contains(&byte);
-    if !text.is_empty() && text.bytes().all(is_plain) {
-        return text;
+impl Shell {
+    /// The shell that our user types in, for the help and for hints.
+    pub fn in_use() -> Self {
+        match parent_name().and_then(|name| Self::from_str(&name, true).ok()) {
+            Some(Self::Powershell) => Self::Powershell,
+            _ if is_under_git_bash() => Self::Posix,
+            parent => parent.unwrap_or(Self::NATIVE),
+        }
     }
-    shlex::try_quote(&text).expect("printable text holds no NUL").into_owned()
+
+    /// What `env` prints for without `--shell`. Scripts depend on this, so it follows the shell in
+    /// use only for Git Bash, where PowerShell's syntax would leave the shell unsteered.
+    pub fn for_env() -> Self {
+        if is_under_git_bash() { Self::in_use() } else { Self::NATIVE }
+    }
+
+    const NATIVE: Self = if cfg!(windows) { Self::Powershell } else { Self::Posix };
+
+    /// The line that runs `env` with these arguments, and makes this shell act on its output.
+    pub fn line_for_env(self, arguments: &str) -> String {
+        let name = self.to_possible_value().expect("no shell is hidden from clap");
+        let option = if self == Self::for_env() {
+            String::new()
+        } else {
+            format!("--shell {} ", name.get_name())
+        };
+        let env = format!("opencl-target env {option}{arguments}");
+        match self {
+            Self::Posix => format!("eval \"$({env})\""),
+            Self::Fish => format!("{env} | source"),
+            Self::Csh => format!("eval \"`{env}`\""),
+            Self::Powershell => format!("{env} | Invoke-Expression"),
+            Self::Cmd => format!(r#"{env} > "%TEMP%\steer.cmd" & call "%TEMP%\steer.cmd""#),
+        }
+    }
+}
+
+/// MSYS2 sets this variable too. A PowerShell that either of them started inherits it.
+fn is_under_git_bash() -> bool {
+    cfg!(windows) && variable("MSYSTEM").is_some()
+}
+
+/// A command that adds `=` and the shell's own value of `name` to the variable `saved`, if the
+/// shell has such a value.
+pub fn appending_own_value(shell: Shell, saved: &str, name: &str) -> String {
+    match shell {
+        Shell::Posix => format!("export {saved}=\"${saved}${{{name}+=${name}}}\";\n"),
+        Shell::Fish => format!("if set -q {name}; set -gx {saved} \"${saved}=${name}\"; end;\n"),
+        Shell::Csh => format!("setenv {saved} \"${saved}`printenv {name} | sed 's/^/=/'`\";\n"),
+        Shell::Powershell => format!("if ($env:{name}) {{ $env:{saved} += '=' + $env:{name} }};\n"),
+        Shell::Cmd => format!("if defined {name} set \"{saved}=%{saved}%=%{name}%\"\r\n"),
+    }
 }
 
 /// A command that fails, with which the output of a failed `env` ends.
@@ -49,8 +93,12 @@ pub fn assignment(shell: Shell, name: &str, value: Option<&OsStr>) -> Result<Vec
             let quoted = shlex::bytes::try_quote(value).expect("a variable holds no NUL");
             (format!("export {name}="), quoted.into())
         }
-        // Erasing a variable that is not set is an error in fish.
-        (Shell::Fish, None) => (format!("set -e -g {name}; or true"), Vec::new()),
+        // A universal variable belongs to all of the user's shells, so it must not be erased, and an
+        // empty value has to cover it. Erasing a variable that is not set is an error.
+        (Shell::Fish, None) => (
+            format!("if set -qU {name}; set -gx {name}; else; set -e -g {name}; or true; end"),
+            Vec::new(),
+        ),
         (Shell::Fish, Some(value)) => {
             let is_special = |byte: u8| b"'\\".contains(&byte) || byte.is_ascii_control();
             (
@@ -126,7 +174,7 @@ mod tests {
     fn each_shell_unsets() {
         for (shell, command) in [
             (Shell::Posix, "unset X;\n"),
-            (Shell::Fish, "set -e -g X; or true;\n"),
+            (Shell::Fish, "if set -qU X; set -gx X; else; set -e -g X; or true; end;\n"),
             (Shell::Csh, "unsetenv X;\n"),
             (Shell::Powershell, "$env:X = $null;\n"),
             (Shell::Cmd, "set \"X=\"\r\n"),

@@ -83,7 +83,9 @@ impl Chosen {
     /// The indexes of the chosen devices among `devices`, or else why they cannot all be had.
     pub fn find(&self, devices: &[Device]) -> Result<Vec<usize>, &'static str> {
         if self.devices.is_empty() {
-            return Err("`opencl-target env` failed; run it again, or `env --undo`");
+            return Err(
+                "this shell's last `opencl-target env` failed; choose again, or open a new shell",
+            );
         }
         let each = self.devices.iter().map(|chosen| devices.iter().position(|it| chosen.is(it)));
         each.collect::<Option<_>>().ok_or(

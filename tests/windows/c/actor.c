@@ -20,6 +20,23 @@ static void print_utf8(const wchar_t *text) {
     printf("[%s]\n", bytes);
 }
 
+static HANDLE start_minimised(wchar_t *line, DWORD milliseconds_to_wait) {
+    STARTUPINFOW startup = {.cb = sizeof startup, .dwFlags = STARTF_USESHOWWINDOW};
+    startup.wShowWindow = SW_SHOWMINNOACTIVE;
+    PROCESS_INFORMATION started = {0};
+    CreateProcessW(NULL, line, NULL, NULL, TRUE, 0, NULL, NULL, &startup, &started);
+    WaitForSingleObject(started.hProcess, milliseconds_to_wait);
+    return started.hProcess;
+}
+
+/* Does to one process what closing its console does: runs its handlers, and then ends it. */
+static void close_the_console_of(HANDLE process) {
+    void *routine = (void *)GetProcAddress(GetModuleHandleW(L"kernelbase.dll"), "CtrlRoutine");
+    HANDLE thread = CreateRemoteThread(process, NULL, 0, routine, (void *)CTRL_CLOSE_EVENT, 0, NULL);
+    WaitForSingleObject(thread, 5000);
+    TerminateProcess(process, 1);
+}
+
 int wmain(int argc, wchar_t **argv) {
     const wchar_t *verb = argv[1];
     setvbuf(stdout, NULL, _IONBF, 0);
@@ -74,6 +91,14 @@ int wmain(int argc, wchar_t **argv) {
         }
         Sleep(500);
         return 40 + interruptions;
+    } else if (wcscmp(verb, L"window") == 0) {
+        STARTUPINFOW startup;
+        GetStartupInfoW(&startup);
+        printf("%d\n", startup.dwFlags & STARTF_USESHOWWINDOW ? startup.wShowWindow : -1);
+    } else if (wcscmp(verb, L"minimised") == 0) {
+        start_minimised(argv[2], INFINITE);
+    } else if (wcscmp(verb, L"close") == 0) {
+        close_the_console_of(start_minimised(argv[2], 3000));
     } else {
         return 99;
     }

@@ -1,51 +1,22 @@
 //! The command line's definition, from which clap also makes the help, the manual page and the
 //! completions.
 
+pub mod help;
+
 use std::ffi::OsString;
 use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
-use opencl_target_core::printable::printable;
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use opencl_target_core::printable::{pasteable, printable};
+use opencl_target_core::query::TARGET_VARIABLE;
 
 use crate::shell::Shell;
 
 pub const NAME: &str = "opencl-target";
 
-pub const EXAMPLES: &str = "\
-Examples:
-  opencl-target list
-  opencl-target which 'vendor=nvidia, memory>=15GB | type=cpu'
-  opencl-target run type=gpu -- ./program
-  mpirun -n 4 opencl-target run type=gpu,index=rank -- ./program
-  opencl-target run type=gpu,index=free -- ./job
-  eval \"$(opencl-target env type=cpu)\"
-
-Targets:
-  A query joins terms with , (and) and alternatives with | (or else).
-  type=gpu|igpu|dgpu|cpu|accelerator|custom|emulator|any
-  name=  vendor=  platform=  version=  driver=     text, in any case
-  opencl>=1.2  memory>=6GB  units>=16              comparisons
-  has=fp64|fp16|images|compiler|gl|cl_...          features and extensions
-  uuid=  pci=01:00.0  position=P:D  id=            one device
-  index=N  index=rank                              the Nth match; one per MPI rank
-  index=free                                       one that no other job claims
-  count=N                                          N devices instead of one
-  prefer=memory                                    rank by size, not by speed
-  REQUIREMENT; TARGET chooses only among the devices that match REQUIREMENT.
-  Text without =, < or > selects the first device whose version contains it.
-
-Environment:
-  OPENCL_TARGET          the default target of which, run and env
-  OPENCL_TARGET_TIMEOUT  seconds after which a driver counts as hung (30)
-
-Exit status:
-  0 done, 1 no match, 2 bad usage or target, 3 driver trouble or a choice that
-  cannot be enforced, 4 no device was free within --wait. `run` ends as its
-  program does, or with 126 or 127.";
-
 /// Say which OpenCL device a program runs on
 #[derive(Parser)]
-#[command(name = NAME, version, after_help = EXAMPLES)]
+#[command(name = NAME, version)]
 pub struct Cli {
     #[command(subcommand)]
     pub action: Action,
@@ -54,7 +25,6 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Action {
     /// List the devices, each with a target that selects it
-    #[command(after_help = "Examples:\n  opencl-target list\n  opencl-target list type=gpu --json")]
     List {
         /// List only this target's matches, best first
         target: Option<OsString>,
@@ -63,7 +33,6 @@ pub enum Action {
         json: bool,
     },
     /// Show the device that a target selects, and why not the others
-    #[command(after_help = "Examples:\n  opencl-target which 'type=dgpu | type=cpu'")]
     Which {
         /// Defaults to OPENCL_TARGET; with neither, shows the first device and the best
         target: Option<OsString>,
@@ -72,23 +41,17 @@ pub enum Action {
         json: bool,
     },
     /// Run a program that sees only the chosen device, and loads only its driver
-    #[command(after_help = "Examples:\n  opencl-target run name=H100 -- ./program\n  \
-        mpirun -n 4 opencl-target run type=gpu,index=rank -- ./program")]
     Run(RunOptions),
     /// Print shell commands that do for a whole shell what run does for one program
-    #[command(after_help = "Examples:\n  \
-        eval \"$(opencl-target env type=cpu)\"\n  \
-        opencl-target env --shell fish type=cpu | source\n  \
-        eval \"$(opencl-target env --undo)\"")]
     Env {
         #[command(flatten)]
         steering: Steering,
         /// Put back the settings from before the first env
         #[arg(long, conflicts_with_all = ["all", "target", "presented_type"])]
         undo: bool,
-        /// The shell whose commands to print
-        #[arg(long, value_enum, default_value_t)]
-        shell: Shell,
+        /// The shell whose commands to print; by default POSIX, or PowerShell on Windows outside Git Bash
+        #[arg(long, value_enum)]
+        shell: Option<Shell>,
     },
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
@@ -111,7 +74,7 @@ pub struct RunOptions {
     /// Give up, with status 4, if index=free has to wait longer than this
     #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
     pub wait: Option<Duration>,
-    /// The program and its arguments
+    /// The program and its arguments; after a target, the -- before them is optional
     #[arg(last = true, required = true)]
     pub program: Vec<OsString>,
 }
@@ -143,12 +106,62 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 impl Cli {
     pub fn read(arguments: &[OsString]) -> Result<Self, clap::Error> {
-        Self::try_parse_from(arguments).map_err(|error| {
+        let arguments = with_the_program_marked(arguments);
+        Self::try_parse_from(&arguments).map_err(|error| {
             // clap's error repeats what was typed, which may hold escape sequences. So the error
-            // that we show is made from a copy in which those are spelled out.
+            // that we show is made from a copy in which those are spelled out. The help comes as an
+            // error too, and only now is it worth finding out which shell its examples are for.
             let harmless = arguments.iter().map(|word| printable(&word.to_string_lossy()));
-            Self::try_parse_from(harmless).err().unwrap_or(error)
+            let command = help::with_examples(Self::command(), Shell::in_use());
+            command.try_get_matches_from(harmless).err().unwrap_or(error)
         })
+    }
+}
+
+/// Puts in the `--` that may be left out between `run`'s target and its program. From there on no
+/// word is ours, however much it looks like one of our options.
+fn with_the_program_marked(arguments: &[OsString]) -> Vec<OsString> {
+    let mut arguments = arguments.to_vec();
+    if arguments.get(1).is_none_or(|action| action != "run") {
+        return arguments;
+    }
+    let options = RunOptions::augment_args(clap::Command::new("run"));
+    let takes_a_value = |word: &OsString| {
+        let name = word.to_str().and_then(|word| word.strip_prefix("--"));
+        let mut known = options.get_arguments().filter(|option| option.get_action().takes_values());
+        name.is_some() && known.any(|option| option.get_long() == name)
+    };
+    let (mut at, mut has_target) = (2, false);
+    while let Some(word) = arguments.get(at).filter(|&word| word != "--") {
+        if word.as_encoded_bytes().starts_with(b"-") {
+            at += usize::from(takes_a_value(word));
+        } else if std::mem::replace(&mut has_target, true) {
+            arguments.insert(at, "--".into());
+            break;
+        }
+        at += 1;
+    }
+    arguments
+}
+
+impl RunOptions {
+    /// Our own part of the line, for a hint that puts another program before it.
+    pub fn line(&self) -> String {
+        let wait = self.wait.map(|limit| format!(" --wait {}", limit.as_secs_f64()));
+        let options =
+            if self.verbose { " --verbose" } else { "" }.to_owned() + &wait.unwrap_or_default();
+        self.steering.line(&options)
+    }
+}
+
+impl Steering {
+    /// The start of a `run` line for these settings, with `options` as well.
+    pub fn line(&self, options: &str) -> String {
+        let presented = self.presented_type.and_then(|it| it.to_possible_value());
+        let presented = presented.map(|it| format!(" --as {}", it.get_name())).unwrap_or_default();
+        let all = if self.all { " --all" } else { "" };
+        let target = self.target.clone().or(std::env::var_os(TARGET_VARIABLE)).unwrap_or_default();
+        format!("{NAME} run{options}{all}{presented} {}", pasteable(&target.to_string_lossy()))
     }
 }
 
@@ -160,5 +173,5 @@ pub fn shell_of_bad_env(arguments: &[OsString]) -> Option<Shell> {
     let named = words.windows(2).find(|pair| pair[0] == "--shell");
     let shell = named.and_then(|pair| Shell::from_str(pair[1], true).ok());
     let action = words.iter().find(|word| !word.starts_with('-'));
-    (action == Some(&"env")).then(|| shell.unwrap_or_default())
+    (action == Some(&"env")).then(|| shell.unwrap_or_else(Shell::for_env))
 }

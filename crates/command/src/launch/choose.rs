@@ -1,17 +1,15 @@
 //! The first half of `run` and `env`: read the target, check that the choice can be enforced, ask
 //! the drivers, and select.
 
-use std::ffi::OsStr;
-
-use opencl_target_core::printable::brief;
 use opencl_target_core::query::{Dialect, Extent, Selection, TARGET_VARIABLE, Target};
 
-use crate::cli::Steering;
+use super::ranks;
+use super::wrappers::refuse_wrapper;
+use crate::cli::{RunOptions, Steering};
 use crate::failure::Failure;
 use crate::missing;
 use crate::output::warn_of_problems;
 use crate::probe::{Probed, Prober};
-use crate::shell::posix_word;
 use crate::system::check_can_steer;
 
 pub struct Launch {
@@ -22,8 +20,9 @@ pub struct Launch {
     pub keeps_target_variable: bool,
 }
 
-/// `program` is `None` for `env`.
-pub fn choose(steering: &Steering, program: Option<&OsStr>) -> Result<Launch, Failure> {
+/// `run` is `None` for `env`.
+pub fn choose(steering: &Steering, run: Option<&RunOptions>) -> Result<Launch, Failure> {
+    let program = run.map(|run| run.program[0].as_os_str());
     let variable = std::env::var_os(TARGET_VARIABLE).unwrap_or_default();
     let text = steering.target.as_ref().unwrap_or(&variable).as_encoded_bytes();
     if String::from_utf8_lossy(text).trim_start_matches('\u{feff}').trim().is_empty() {
@@ -35,14 +34,11 @@ pub fn choose(steering: &Steering, program: Option<&OsStr>) -> Result<Launch, Fa
     }
     let dialect = if program.is_some() { Dialect::WithClaims } else { Dialect::Usual };
     let target = Target::read(text, dialect)?;
-    if target.inputs.local_rank == Some(None) {
-        let text = posix_word(brief(text));
-        return Err(Failure::Usage(format!(
-            "index=rank needs a launcher to give this process a rank; otherwise every rank would \
-             get the same device.\n\
-             Put mpirun or srun first: mpirun opencl-target run {text} -- PROGRAM"
-        )));
+    let line = run.map_or_else(|| steering.line(""), RunOptions::line);
+    if let Some(run) = run {
+        refuse_wrapper(&run.program, &line, target.inputs.local_rank.is_some())?;
     }
+    ranks::need_a_launcher(&target, &line)?;
 
     check_can_steer(program)?;
     let mut prober = Prober::new(program)?;
@@ -55,6 +51,7 @@ pub fn choose(steering: &Steering, program: Option<&OsStr>) -> Result<Launch, Fa
         let missing = missing::explain(&prober, &probed, Some(&target))?;
         return Err(probed.no_match(text, &target, &selection).followed_by(&missing.text()));
     }
+    ranks::need_no_env_for_one(&target, &probed, &selection)?;
     missing::warn_if_settled(&prober, &probed, &target, &selection);
     // A variable that we have applied must not be applied again: its index would count twice.
     let has_applied_it = steering.target.is_none() || target.inputs.variable.is_some();

@@ -8,25 +8,32 @@ use std::io::{IsTerminal, stdout};
 use opencl_target_core::chosen::Chosen;
 
 use super::choose::choose;
-use super::saved::{base, save, saved_name};
+use super::saved::{save, saved_name, undo_env_in_this_process};
 use super::settings::{MANAGED, Setting, through_proxy};
+use super::switches;
 use crate::cli::Steering;
 use crate::failure::Failure;
 use crate::output::print;
 use crate::shell::{Shell, assignment, failing_command};
 use crate::system::{PROXY_STEM, proxy_files};
-use crate::variables::set_variable;
 
 /// With no steering, only undoes an earlier `env`.
 pub fn env(steering: Option<Steering>, shell: Shell) -> Result<(), Failure> {
     let current = undo_in_this_process();
-    let settings = steering.map_or(Ok(Vec::new()), |steering| {
+    let script = || {
+        let Some(steering) = steering else {
+            return Ok([script_for(shell, &current, &[])?, switches::undo(shell)?].concat());
+        };
         let launch = choose(&steering, None)?;
-        Ok(launch.settings(&proxy_files()?, &launch.chosen(steering.presented_type)?))
-    });
-    let script = settings.and_then(|settings| commands(shell, &current, &settings).collect());
-    let script: Vec<_> = script.inspect_err(|_| print_no_device(shell, &current))?;
-    print(&script.concat())
+        let settings = launch.settings(&proxy_files()?, &launch.chosen(steering.presented_type)?);
+        let families: Vec<_> = launch.devices().map(|device| device.platform.family).collect();
+        Ok([script_for(shell, &current, &settings)?, switches::export(shell, &families)?].concat())
+    };
+    print(&script().inspect_err(|_: &Failure| print_no_device(shell, &current))?)
+}
+
+fn script_for(shell: Shell, current: &[Current], settings: &[Setting]) -> Result<Vec<u8>, Failure> {
+    Ok(commands(shell, current, settings).collect::<Result<Vec<_>, _>>()?.concat())
 }
 
 /// For a command line that did not parse.
@@ -52,21 +59,16 @@ struct Current {
     is_saved: bool,
 }
 
-/// Makes our own environment what it would be had no `env` been evaluated, so that a second one
-/// can choose any device again.
+/// Notes what the shell has now, and then undoes any earlier `env` in our own environment, so that
+/// a second one can choose any device again.
 fn undo_in_this_process() -> [Current; MANAGED.len()] {
-    MANAGED.map(|name| {
-        let (value, saved) = (var_os(name), var_os(saved_name(name)));
-        if let Some(saved) = &saved {
-            let base = base(name, value.as_deref(), saved);
-            #[allow(unsafe_code)]
-            // SAFETY: only probes open drivers.
-            unsafe {
-                set_variable(name, base.as_deref())
-            };
-        }
-        Current { name, value, is_saved: saved.is_some() }
-    })
+    let current = MANAGED.map(|name| Current {
+        name,
+        value: var_os(name),
+        is_saved: var_os(saved_name(name)).is_some(),
+    });
+    undo_env_in_this_process();
+    current
 }
 
 /// The commands that turn `current` into our own environment with `settings` applied.

@@ -2,11 +2,14 @@
 
 mod choose;
 mod env;
+mod ranks;
 #[cfg(target_os = "linux")]
 mod reserve;
 mod run;
 mod saved;
 mod settings;
+mod switches;
+mod wrappers;
 
 pub use env::{env, fail_env};
 pub use run::run;

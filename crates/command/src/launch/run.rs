@@ -5,20 +5,21 @@ use opencl_target_core::device::Device;
 use opencl_target_core::printable::{brief, joined};
 
 use super::choose::choose;
-use super::saved::saved_name;
+use super::saved::{saved_name, set_own_variable};
 use super::settings::MANAGED;
 use crate::cli::RunOptions;
 use crate::failure::Failure;
 use crate::output::tell;
-use crate::system::{proxy_files, run_program};
-use crate::variables::set_variable;
+use crate::system::{locate_program, proxy_files, run_program};
 
 pub fn run(options: &RunOptions) -> Result<(), Failure> {
     let RunOptions { steering, program, .. } = options;
     let name = brief(program[0].as_encoded_bytes());
 
     // 1. Ask the drivers, and choose.
-    let mut launch = choose(steering, Some(&program[0]))?;
+    let mut launch = choose(steering, Some(options))?;
+    // A mistyped program should fail now, and not after its whole turn in the queue.
+    locate_program(&program[0]).map_err(|error| Failure::Program(name.clone(), error))?;
     let proxies = proxy_files()?;
 
     // 2. Claim the devices for `index=free`, and keep a slow driver warm.
@@ -38,11 +39,7 @@ pub fn run(options: &RunOptions) -> Result<(), Failure> {
         launch.settings(&proxies, &chosen).into_iter().map(|(name, it)| (name.into(), it));
     // An `env` inside the program must not be able to undo its way out of this choice.
     for (variable, value) in settings.chain(MANAGED.map(|name| (saved_name(name), None))) {
-        #[allow(unsafe_code)]
-        // SAFETY: only probes open drivers.
-        unsafe {
-            set_variable(&variable, value.as_deref())
-        };
+        set_own_variable(&variable, value.as_deref());
     }
     Err(Failure::Program(name, run_program(program)))
 }

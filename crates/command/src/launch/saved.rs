@@ -4,13 +4,17 @@
 //! The hash shows whether something else, such as Slurm, has set the variable since. If so, undoing
 //! must leave the newer value alone.
 
-use std::env::split_paths;
+use std::env::{split_paths, var_os};
 use std::ffi::{OsStr, OsString};
 
+use opencl_target_core::chosen::CHOSEN_VARIABLE;
 use opencl_target_core::os::os_string;
 use xxhash_rust::xxh64::xxh64;
 
-use crate::variables::{FILENAMES_VARIABLE, LAYERS_VARIABLE, VENDORS_VARIABLE, is_proxy, list_of};
+use super::settings::MANAGED;
+use crate::variables::{
+    FILENAMES_VARIABLE, LAYERS_VARIABLE, VENDORS_VARIABLE, is_proxy, list_of, set_variable,
+};
 
 /// Separates the hash from the earlier value.
 const WAS: &str = "=";
@@ -21,13 +25,53 @@ pub fn saved_name(name: &str) -> String {
 }
 
 fn mark(given: Option<&OsStr>) -> String {
-    given.map_or("unset".into(), |value| format!("{:016x}", xxh64(value.as_encoded_bytes(), 0)))
+    // fish cannot always unset a variable, and empties it instead.
+    given
+        .filter(|value| !value.is_empty())
+        .map_or("unset".into(), |value| format!("{:016x}", xxh64(value.as_encoded_bytes(), 0)))
 }
 
 pub fn save(before: Option<&OsStr>, given: Option<&OsStr>) -> OsString {
     let mut saved = OsString::from(mark(given));
     saved.extend(before.into_iter().flat_map(|before| [WAS.as_ref(), before]));
     saved
+}
+
+/// The value from before `env` that `saved` holds, if there was one.
+pub fn saved_before(saved: &OsStr) -> Option<OsString> {
+    let mut parts = saved.as_encoded_bytes().splitn(2, |byte| WAS.as_bytes() == [*byte]);
+    parts.nth(1).map(os_string)
+}
+
+/// Whether the choice in this process's variables is an `env`'s. `run` saves nothing.
+pub fn is_steered_by_env() -> bool {
+    var_os(saved_name(CHOSEN_VARIABLE)).is_some()
+}
+
+/// Makes our own environment what it would be had no `env` been evaluated.
+pub fn undo_env_in_this_process() {
+    for name in MANAGED {
+        if let Some(saved) = var_os(saved_name(name)) {
+            set_own_variable(name, base(name, var_os(name).as_deref(), &saved).as_deref());
+        }
+    }
+}
+
+/// Does `work` as if no `env` had been evaluated.
+pub fn without_env<T>(work: impl FnOnce() -> T) -> T {
+    let values = MANAGED.map(|name| (name, var_os(name)));
+    undo_env_in_this_process();
+    let result = work();
+    values.iter().for_each(|(name, value)| set_own_variable(name, value.as_deref()));
+    result
+}
+
+pub fn set_own_variable(name: &str, value: Option<&OsStr>) {
+    #[allow(unsafe_code)]
+    // SAFETY: a launch runs in the command's first process, and only probes open drivers.
+    unsafe {
+        set_variable(name, value);
+    }
 }
 
 /// What the variable `name` would be had no `env` changed it. A value that has been set since, as

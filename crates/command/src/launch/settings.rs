@@ -11,22 +11,25 @@ use opencl_target_core::query::{TARGET_VARIABLE, VISIBLE_VARIABLE};
 use super::choose::Launch;
 use crate::cli::DeviceType;
 use crate::failure::Failure;
-use crate::probe::is_limited_by_layer;
 use crate::variables::{
     FILENAMES_VARIABLE, LAYERS_VARIABLE, SORT_VARIABLE, VENDORS_VARIABLE, is_proxy, list_of,
     paths_in,
 };
 
-/// ocl-icd's choice for a NULL platform, as a number in a list that we change.
-const DEFAULT_PLATFORM_VARIABLE: &str = "OCL_ICD_DEFAULT_PLATFORM";
+/// With these, ocl-icd and pyopencl choose by a number in the list of platforms. We change that
+/// list, so the number would mean another device.
+const NUMBERS_INTO_THE_LIST: [&str; 3] =
+    ["OCL_ICD_DEFAULT_PLATFORM", "PYOPENCL_CTX", "PYOPENCL_TEST"];
 
 /// Every variable that a launch may change.
-pub const MANAGED: [&str; 9] = [
+pub const MANAGED: [&str; 11] = [
     VENDORS_VARIABLE,
     FILENAMES_VARIABLE,
     LAYERS_VARIABLE,
     CHOSEN_VARIABLE,
-    DEFAULT_PLATFORM_VARIABLE,
+    NUMBERS_INTO_THE_LIST[0],
+    NUMBERS_INTO_THE_LIST[1],
+    NUMBERS_INTO_THE_LIST[2],
     SORT_VARIABLE,
     VISIBLE_VARIABLE,
     CUDA_VARIABLE,
@@ -73,13 +76,13 @@ impl Launch {
 
     pub fn settings(&self, proxies: &[PathBuf], chosen: &Chosen) -> Vec<Setting> {
         let mut settings = through_proxy(proxies, chosen);
-        settings.push((DEFAULT_PLATFORM_VARIABLE, None));
+        settings.extend(NUMBERS_INTO_THE_LIST.map(|name| (name, None)));
         let platforms: Vec<_> = self.devices().map(|device| device.platform.number).collect();
         if platforms.iter().any(|&number| number != platforms[0]) {
             // ocl-icd would put the platform with the most GPUs before the best.
             settings.push((SORT_VARIABLE, Some("none".into())));
         }
-        if is_limited_by_layer() {
+        if self.prober.steered.layer.is_some() {
             settings.push((VISIBLE_VARIABLE, None));
         }
         settings.extend(self.cuda_devices().map(|list| (CUDA_VARIABLE, Some(list))));

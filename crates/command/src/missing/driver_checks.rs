@@ -6,7 +6,7 @@
 use std::path::PathBuf;
 
 use opencl_target_core::device::{Driver, Severity, Vendor};
-use opencl_target_core::printable::brief;
+use opencl_target_core::printable::{brief, pasteable};
 
 use super::cards::Card;
 use super::finding::{Cause, Finding};
@@ -14,7 +14,6 @@ use super::makers::RUSTICL_VARIABLE;
 use super::packages::{install_driver, install_mesa};
 use crate::failure::Failure;
 use crate::probe::{Answer, Drivers, Variable};
-use crate::shell::posix_word;
 use crate::system::linux::gpus::nvidias_module_version;
 use crate::system::linux::host::Host;
 use crate::variables::{FILENAMES_VARIABLE, list_of, paths_in};
@@ -132,14 +131,14 @@ impl<'a> DriverChecks<'a> {
 
     fn registering(&self, card: &Card, driver: &Driver, finding: Finding) -> Finding {
         let (sudo, dir) = (self.host.sudo, &self.vendors_dir);
-        let library = posix_word(&driver.library);
-        let file = posix_word(dir.join(card.maker.icd_file));
+        let library = pasteable(&driver.library.to_string_lossy());
+        let file = pasteable(&dir.join(card.maker.icd_file).to_string_lossy());
         let mut fix = format!("echo {library} | {sudo}tee {file}");
         if !dir.is_dir() {
-            fix = format!("{sudo}mkdir -p {} && {fix}", posix_word(dir));
+            fix = format!("{sudo}mkdir -p {} && {fix}", pasteable(&dir.to_string_lossy()));
         }
         let files = paths_in(FILENAMES_VARIABLE).into_iter().chain([(&driver.library).into()]);
-        let files = posix_word(list_of(files).unwrap_or_default());
+        let files = pasteable(&list_of(files).unwrap_or_default().to_string_lossy());
         let other = format!("without root, for run and env: export {FILENAMES_VARIABLE}={files}");
         Finding { other_fix: Some(other), ..finding.fixed_by(fix) }
     }
@@ -157,7 +156,7 @@ impl<'a> DriverChecks<'a> {
         {
             return Ok(None);
         }
-        let setting = format!("{name}={}", posix_word(value));
+        let setting = format!("{name}={}", pasteable(&value));
         let seen =
             format!("{} offers it only with {setting}", brief(driver.name().as_encoded_bytes()));
         Ok(Some(Finding::new(Cause::NotEnabled, seen).fixed_by(format!("export {setting}"))))

@@ -3,13 +3,12 @@
 use std::path::Path;
 
 use opencl_target_core::device::Vendor;
-use opencl_target_core::printable::{brief, joined};
+use opencl_target_core::printable::{brief, joined, pasteable};
 
 use super::cards::Card;
 use super::finding::{Cause, Finding};
 use super::makers::NVIDIA_UVM;
 use super::packages::install_nvidias_module;
-use crate::shell::posix_word;
 use crate::system::linux::host::Host;
 use crate::system::linux::nodes::{NodeState, is_node_stuck, node_group, node_state};
 
@@ -93,7 +92,7 @@ fn no_permission(nodes: &[&Path], host: &Host) -> Finding {
         let seen = format!("{seen}. The user has joined it, but this login is from before that");
         Finding::new(Cause::NoPermission, seen).fixed_by("log out, and log in again")
     } else {
-        let (sudo, groups, user) = (host.sudo, posix_word(&words), posix_word(&host.user));
+        let (sudo, groups, user) = (host.sudo, pasteable(&words), pasteable(&host.user));
         Finding::new(Cause::NoPermission, seen)
             .fixed_by(format!("{sudo}usermod -aG {groups} {user}   # then log in again"))
     }

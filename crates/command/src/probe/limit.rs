@@ -1,49 +1,24 @@
 //! What an outer `run`, an `env` or the layer lets a program see here. A launch can only narrow it.
 
-use std::env::consts::DLL_PREFIX;
-use std::env::var_os;
-
-use opencl_target_core::chosen::{CHOSEN_VARIABLE, Chosen};
+use opencl_target_core::chosen::CHOSEN_VARIABLE;
 use opencl_target_core::device::{ClaimName, Inventory, Problem, Severity};
 use opencl_target_core::query::{Dialect, Extent, Target, VISIBLE_VARIABLE};
 
 use super::probed::Limit;
+use super::steered::Steered;
 use crate::failure::Failure;
-use crate::variables::{LAYERS_VARIABLE, VENDORS_VARIABLE, is_proxy, paths_in};
 
-/// What the proxy driver would show, if loaders are pointed at it.
-pub fn outer_choice() -> Result<Option<Chosen>, Failure> {
-    let names_proxy = |name| paths_in(name).iter().any(|path| is_proxy(path));
-    // A script may have reset the other variables, and then the proxy acts as a layer.
-    let is_held_by_layer = names_proxy(LAYERS_VARIABLE) && var_os(CHOSEN_VARIABLE).is_some();
-    if !names_proxy(VENDORS_VARIABLE) && !is_held_by_layer {
-        return Ok(None);
-    }
-    let chosen = Chosen::parse(var_os(CHOSEN_VARIABLE).unwrap_or_default().as_encoded_bytes());
-    chosen.map(Some).ok_or_else(|| {
-        Failure::Trouble(format!(
-            "the loader is pointed at the proxy driver, but {CHOSEN_VARIABLE} is not set, or is \
-             from another release; use `env --undo`, or a new shell"
-        ))
-    })
-}
-
-pub fn is_limited_by_layer() -> bool {
-    let name = format!("{DLL_PREFIX}opencl_target.");
-    var_os(VISIBLE_VARIABLE).is_some()
-        && paths_in(LAYERS_VARIABLE).iter().any(|layer| {
-            layer.file_name().is_some_and(|it| it.to_string_lossy().starts_with(&name))
-        })
-}
-
-pub fn limit(whole: &Inventory, outer: Option<&Chosen>) -> Result<Option<Limit>, Failure> {
-    let mut limit = outer.map(|chosen| {
+pub fn limit(
+    whole: &Inventory,
+    Steered { outer, layer }: &Steered,
+) -> Result<Option<Limit>, Failure> {
+    let mut limit = outer.as_ref().map(|chosen| {
         let names = chosen.devices.iter().map(|device| device.claim_names.clone());
         let shown =
             chosen.find(whole.devices()).map(|found| found.into_iter().zip(names).collect());
         leave(whole, shown, CHOSEN_VARIABLE, chosen.presented_type)
     });
-    if let Some(text) = var_os(VISIBLE_VARIABLE).filter(|_| is_limited_by_layer()) {
+    if let Some(text) = layer {
         let (before, names) = match &limit {
             Some(limit) => (&limit.visible, limit.claim_names.clone()),
             None => (whole, whole.claim_names()),
@@ -65,7 +40,9 @@ fn leave(
     variable: &'static str,
     presented_type: Option<u64>,
 ) -> Limit {
-    let mut problems: Vec<_> = before.failures().cloned().collect();
+    // A driver without a device explains nothing here, since it would be hidden anyway.
+    let mut problems = before.problems().to_vec();
+    problems.retain(|problem| matches!(problem.severity, Severity::Failure | Severity::Note));
     let mut shown = shown.unwrap_or_else(|reason| {
         problems = before.problems().to_vec();
         problems

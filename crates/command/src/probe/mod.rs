@@ -10,11 +10,11 @@ mod pool;
 mod probed;
 mod prober;
 mod select;
+mod steered;
 mod timeout;
 
 #[cfg(not(target_os = "linux"))]
 pub use ask::Question;
-pub use limit::is_limited_by_layer;
 pub use probed::Probed;
 pub use prober::Prober;
 #[cfg(target_os = "linux")]

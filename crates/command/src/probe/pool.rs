@@ -41,8 +41,7 @@ impl Probe {
             Question::Driver(driver, _) => brief(driver.name().as_encoded_bytes()),
             Question::Library | Question::LoaderOrder(_) => "the loader".into(),
         };
-        let child = Child::spawn(question, stays)
-            .map_err(|error| Failure::System("start a process to ask a driver", error))?;
+        let child = Child::spawn(question, stays).map_err(cannot_start)?;
         let (report, output, charged) = Default::default();
         Ok(Self { name, child, stays, report, output, charged })
     }
@@ -79,6 +78,10 @@ impl Probe {
         }
         Some(Finished { result, words: last_words(&self.output) })
     }
+}
+
+fn cannot_start(error: io::Error) -> Failure {
+    Failure::System("start a process to ask a driver", error)
 }
 
 fn how_it_ended(status: ExitStatus) -> String {
@@ -142,7 +145,12 @@ pub fn finish<T: DeserializeOwned>(
             }
         }
         for (number, mut probe) in std::mem::take(&mut running) {
-            match probe.try_answer(timeout) {
+            let finished = probe.try_answer(timeout);
+            // Our own trouble is no fault of the driver's, and must not make us pass it over.
+            if let Some(error) = probe.child.failure_to_start() {
+                return Err(cannot_start(error));
+            }
+            match finished {
                 None => running.push((number, probe)),
                 Some(finished) if probe.stays && finished.result.is_ok() => {
                     done.push((number, (finished, Some(probe.child))))

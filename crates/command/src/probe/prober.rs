@@ -2,15 +2,15 @@
 
 use std::ffi::OsStr;
 
-use opencl_target_core::chosen::Chosen;
 use opencl_target_core::device::{Device, Driver, Inventory, Problem, Severity};
 
 use super::ask::{ListedPlatform, LoaderAnswer, OpenClLibrary, Question};
 use super::drivers::{Drivers, EarlyProbes};
-use super::limit::{limit, outer_choice};
+use super::limit::limit;
 use super::order::in_order;
 use super::pool::Probe;
 use super::probed::Probed;
+use super::steered::Steered;
 use super::timeout::timeout;
 use crate::failure::Failure;
 use crate::system::{LoaderFacts, installed};
@@ -22,25 +22,42 @@ pub struct Prober {
     library: OpenClLibrary,
     /// Empty unless the loader has answered.
     loader_order: Vec<ListedPlatform>,
-    pub(super) outer: Option<Chosen>,
+    pub steered: Steered,
 }
 
 impl Prober {
-    /// `program` is `None` except for `run`.
+    /// For a launch, which can only narrow an earlier choice. `program` is `None` except for `run`.
     pub fn new(program: Option<&OsStr>) -> Result<Self, Failure> {
-        let (timeout, outer) = (timeout()?, outer_choice()?);
+        Self::start(program, |_, _| Vec::new())
+    }
+
+    /// For `list` and `which`, which show what programs really see, even if a choice has lapsed.
+    pub fn as_programs_see() -> Result<Self, Failure> {
+        Self::start(None, Steered::drop_what_has_lapsed)
+    }
+
+    fn start(
+        program: Option<&OsStr>,
+        review: fn(&mut Steered, Option<&LoaderFacts>) -> Vec<Problem>,
+    ) -> Result<Self, Failure> {
+        let (timeout, mut steered) = (timeout()?, Steered::read()?);
         let inspection = Probe::start(&Question::Library, false)?;
-        let early =
-            if outer.is_none() { EarlyProbes::start(program) } else { EarlyProbes::default() };
+        let early = if steered.outer.is_none() {
+            EarlyProbes::start(program)
+        } else {
+            EarlyProbes::default()
+        };
         let library = inspection.answer(timeout)?.unwrap_or_else(OpenClLibrary::broken);
+        let mut problems = review(&mut steered, library.loader());
+        problems.extend(library.problem());
 
         let named = |library| Ok(Driver::from_library(library));
-        let found = match (&library, &outer) {
+        let found = match (&library, &steered.outer) {
             (OpenClLibrary::Unsteerable { .. }, _) => Vec::new(),
             (_, Some(chosen)) => chosen.libraries().into_iter().map(named).collect(),
             (_, None) => installed(library.loader(), program),
         };
-        let (mut drivers, mut problems) = (Vec::new(), Vec::from_iter(library.problem()));
+        let mut drivers = Vec::new();
         for driver in found {
             match driver {
                 Ok(driver) => drivers.push(driver),
@@ -48,7 +65,7 @@ impl Prober {
             }
         }
         let drivers = Drivers::new(drivers, early, timeout, program.is_some());
-        Ok(Self { drivers, problems, library, loader_order: Vec::new(), outer })
+        Ok(Self { drivers, problems, library, loader_order: Vec::new(), steered })
     }
 
     /// What is known of the loader, if programs have one that can be steered.
@@ -69,7 +86,8 @@ impl Prober {
     pub fn everything(&mut self) -> Result<Probed, Failure> {
         let all = self.drivers.all();
         let patience = self.drivers.timeout.saturating_mul(all.len() as u32);
-        let order_matters = all.len() > 1 && self.loader().is_some() && self.outer.is_none();
+        let order_matters =
+            all.len() > 1 && self.loader().is_some() && self.steered.outer.is_none();
         // A driver that crashed or hung does so in the loader too.
         let loader = (order_matters && !self.drivers.has_a_broken_one())
             .then(|| Probe::start(&Question::LoaderOrder(all), false));
@@ -105,9 +123,9 @@ impl Prober {
             library => in_order(self.drivers.listings(), library.loader(), &self.loader_order),
         };
         let problems = self.drivers.problems().chain(&self.problems).cloned().collect();
-        let (whole, outer) = (Inventory::new(listings, problems), self.outer.as_ref());
+        let (whole, outer) = (Inventory::new(listings, problems), self.steered.outer.as_ref());
         let mut probed = Probed {
-            limit: limit(&whole, outer)?,
+            limit: limit(&whole, &self.steered)?,
             whole,
             jobs: outer.map(|outer| outer.jobs.clone()).unwrap_or_default(),
             presented_type: outer.and_then(|outer| outer.presented_type),

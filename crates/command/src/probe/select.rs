@@ -4,7 +4,6 @@
 use opencl_target_core::device::{Device, Inventory, KnownDriver};
 use opencl_target_core::query::{Extent, Selection, Target};
 
-use super::limit::is_limited_by_layer;
 use super::probed::Probed;
 use super::prober::Prober;
 use crate::failure::Failure;
@@ -36,7 +35,7 @@ impl Prober {
         target: &Target,
         extent: Extent,
     ) -> Result<(Probed, Selection<usize>), Failure> {
-        if !target.uses_positions() && self.outer.is_none() && !is_limited_by_layer() {
+        if !target.uses_positions() && self.steered.is_free() {
             let mut probed = self.probed()?;
             for alternative in 0..target.alternatives() {
                 probed = self.ask_for_alternative(target, alternative, probed)?;

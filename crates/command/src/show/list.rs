@@ -16,9 +16,9 @@ use crate::failure::Failure;
 use crate::missing;
 use crate::output::print_styled;
 use crate::probe::Prober;
+use crate::shell::Shell;
 use crate::system::waiting_jobs;
 
-const WIDTH_WITHOUT_A_TERMINAL: usize = 100;
 const COLUMNS: [(&str, Fit); 8] = [
     ("#", Fit::Left),
     ("TYPE", Fit::Left),
@@ -45,7 +45,7 @@ struct ListJson<'a> {
 pub fn list(text: Option<&OsStr>, as_json: bool) -> Result<(), Failure> {
     let text = text.map(OsStr::as_encoded_bytes);
     let target = text.map(|text| Target::read(text, Dialect::WithClaims)).transpose()?;
-    let mut prober = Prober::new(None)?;
+    let mut prober = Prober::as_programs_see()?;
     let probed = prober.everything()?;
     let inventory = probed.inventory();
     let mut selection = target.as_ref().map(|it| it.select(inventory, Extent::All)).transpose()?;
@@ -93,8 +93,9 @@ fn device_table(inventory: &Inventory, rows: &[&Row]) -> String {
     if rows.is_empty() {
         return String::new();
     }
+    // In a pipe nothing is cut, so that grep finds every name.
     let width = terminal_size::terminal_size_of(std::io::stdout())
-        .map_or(WIDTH_WITHOUT_A_TERMINAL, |(width, _)| width.0.into());
+        .map_or(usize::MAX, |(width, _)| width.0.into());
     let title = |text: &str| Cell { text: text.into(), style: PLAIN.bold(), ..Cell::default() };
     let mut lines = vec![COLUMNS.map(|(text, _)| title(text))];
     lines.extend(rows.iter().map(|row| cells(inventory, row)));
@@ -172,11 +173,11 @@ fn limit_note(variable: Option<&str>) -> String {
         Some(VISIBLE_VARIABLE) => {
             format!("This list is limited by {VISIBLE_VARIABLE}. Unset it to see every device.\n")
         }
-        Some(_) => {
-            "This list is limited by `opencl-target run` or `env`. To see every device, list \
-            outside that run,\nor undo the settings with `opencl-target env --undo`.\n"
-                .into()
-        }
+        Some(_) => format!(
+            "This list is limited by `opencl-target run` or `env`. To see every device, list outside \
+             that run,\nor undo the settings: {}\n",
+            Shell::in_use().line_for_env("--undo")
+        ),
     }
 }
 

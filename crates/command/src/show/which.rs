@@ -4,6 +4,7 @@
 use std::ffi::{OsStr, OsString};
 
 use anstyle::Style;
+use opencl_target_core::device::Severity;
 use opencl_target_core::query::{BEST, Dialect, Extent, TARGET_VARIABLE, Target, reasons};
 use serde::Serialize;
 
@@ -33,7 +34,7 @@ pub fn which(text: Option<OsString>, as_json: bool) -> Result<(), Failure> {
     let given = text.or(std::env::var_os(TARGET_VARIABLE).filter(|value| !value.is_empty()));
     let text = given.as_deref().map_or(BEST.as_bytes(), OsStr::as_encoded_bytes);
     let target = Target::read(text, Dialect::WithClaims)?;
-    let mut prober = Prober::new(None)?;
+    let mut prober = Prober::as_programs_see()?;
     let probed = prober.everything()?;
     let inventory = probed.inventory();
     let mut selection = target.select(inventory, Extent::Counted)?;
@@ -64,6 +65,9 @@ pub fn which(text: Option<OsString>, as_json: bool) -> Result<(), Failure> {
             problems: json::problems(&problems),
         })?;
     } else {
+        // With no match, the explanation has these notes.
+        let notes = inventory.problems().iter().filter(|it| it.severity == Severity::Note);
+        notes.filter(|_| !selection.devices.is_empty()).for_each(tell);
         warn_of_problems(&target, inventory, &selection);
         let devices = inventory.devices();
         let headline = |&index: &usize| {

@@ -31,8 +31,9 @@ pub(super) type Work<'a> = &'a dyn Fn() -> Vec<u8>;
 pub struct Child {
     /// `None` once it is no longer ours to signal.
     pid: Option<Pid>,
-    /// The process that does the work, once it has said so.
-    worker: Option<u32>,
+    /// The first thing that it reports: the id of the process that does the work, or the negated
+    /// number of the error that kept that process from starting.
+    worker: Option<i32>,
     lifeline: PipeWriter,
     /// The way to its own child, if that is a keeper.
     to_keeper: Option<UnixStream>,
@@ -66,9 +67,13 @@ impl Child {
             kept.extend(keepers_end.as_ref().map(AsRawFd::as_raw_fd));
             isolate(&watched, &output_end, kept);
             if let Some(socket) = keepers_end {
-                let keep = || _ = keeper::live(program, work, &report_end, &socket, &watched);
+                let keep = || {
+                    let life = keeper::live(program, work, &report_end, &socket, &watched);
+                    life.unwrap_or_else(|error| report_no_start(&error, &report_end));
+                };
                 // SAFETY: only the keeper's own child opens a driver.
-                let keeper = unsafe { fork(keep) };
+                let keeper =
+                    unsafe { fork(keep) }.inspect_err(|error| report_no_start(error, &report_end));
                 // `run` must notice if the keeper ends.
                 drop(socket);
                 end_as(keeper.and_then(|pid| wait(pid, WaitIdOptions::empty())).ok().flatten());
@@ -90,9 +95,14 @@ impl Child {
     fn worker(&mut self) -> Option<u32> {
         let mut id = [0; 4];
         if self.worker.is_none() && self.report.read_exact(&mut id).is_ok() {
-            self.worker = Some(u32::from_ne_bytes(id));
+            self.worker = Some(i32::from_ne_bytes(id));
         }
-        self.worker
+        self.worker?.try_into().ok()
+    }
+
+    /// Why the process that was to do the work could not be started, as at a process limit.
+    pub fn failure_to_start(&self) -> Option<io::Error> {
+        self.worker.filter(|&id| id < 0).map(|id| io::Error::from_raw_os_error(-id))
     }
 
     /// Adds what it has reported, and what it has printed, without waiting.
@@ -168,6 +178,10 @@ impl Drop for Child {
 pub(super) fn answer(work: Work, mut report: &PipeWriter) {
     let _ = report.write_all(&std::process::id().to_ne_bytes());
     let _ = report.write_all(&work());
+}
+
+fn report_no_start(error: &io::Error, mut report: &PipeWriter) {
+    let _ = report.write_all(&(-error.raw_os_error().unwrap_or(libc::EIO)).to_ne_bytes());
 }
 
 /// Gives whether the pipe may bring more. A driver that prints without end cannot hold us here.

@@ -2,13 +2,12 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use opencl_target_core::device::Precedence;
-use rustix::process::geteuid;
 
 use super::process::find_program;
+use super::trust::as_safe_as;
 use crate::variables::{paths_in, variable};
 
 /// The folders that hold `bin`, `etc` and `lib`.
@@ -16,8 +15,27 @@ pub struct Environments(Vec<Prefix>);
 
 struct Prefix {
     path: PathBuf,
-    /// For one that is only guessed from where the program is: the program's owner.
-    owner: Option<u32>,
+    /// The program, if the prefix is only guessed from where that lies.
+    guessed_from: Option<PathBuf>,
+}
+
+/// A folder of `.icd` files that is not the system's.
+pub struct OwnDir {
+    pub path: PathBuf,
+    pub precedence: Precedence,
+    guessed_from: Option<PathBuf>,
+}
+
+impl OwnDir {
+    /// A folder that the user or the loader has named.
+    pub fn named(path: PathBuf, precedence: Precedence) -> Self {
+        Self { path, precedence, guessed_from: None }
+    }
+
+    /// Whether a file that was found through this folder may lead to a driver being loaded.
+    pub fn trusts(&self, file: &Path) -> bool {
+        self.guessed_from.as_ref().is_none_or(|program| as_safe_as(file, program).is_some())
+    }
 }
 
 impl Environments {
@@ -29,32 +47,30 @@ impl Environments {
     }
 
     /// The folders of `.icd` files that conda's packages and Intel's wheels fill.
-    pub fn vendors_dirs(&self) -> impl Iterator<Item = (PathBuf, Precedence)> {
-        self.0.iter().filter_map(|prefix| {
+    pub fn vendors_dirs(&self) -> impl Iterator<Item = OwnDir> {
+        self.0.iter().map(|prefix| {
             // A virtual environment has no loader of its own that would read this folder.
             let precedence = if prefix.is_virtual() { Precedence::Last } else { Precedence::First };
-            Some((prefix.folder("etc")?.join("OpenCL/vendors"), precedence))
+            prefix.own_dir(prefix.path.join("etc/OpenCL/vendors"), precedence)
         })
     }
 
     /// The folders in which the loader of pyopencl's wheel finds `pyopencl[pocl]`.
-    pub fn pyopencl_dirs(&self) -> impl Iterator<Item = PathBuf> {
-        let libs = self.0.iter().filter_map(|prefix| fs::read_dir(prefix.folder("lib")?).ok());
-        let is_python =
-            |entry: &fs::DirEntry| entry.file_name().as_encoded_bytes().starts_with(b"python3");
-        let pythons = libs.flatten().flatten().filter(is_python).map(|entry| entry.path());
-        let sites =
-            pythons.flat_map(|it| ["site-packages", "dist-packages"].map(|site| it.join(site)));
-        paths_in("PYTHONPATH").into_iter().chain(sites).map(|site| site.join("pyopencl/.libs"))
+    pub fn pyopencl_dirs(&self) -> impl Iterator<Item = OwnDir> {
+        const LIBS: &str = "pyopencl/.libs";
+        let on_path = paths_in("PYTHONPATH").into_iter();
+        let on_path = on_path.map(|site| OwnDir::named(site.join(LIBS), Precedence::Usual));
+        on_path.chain(self.0.iter().flat_map(|prefix| {
+            prefix.sites().map(|site| prefix.own_dir(site.join(LIBS), Precedence::Usual))
+        }))
     }
 }
 
 fn prefixes_of(program: PathBuf) -> Vec<Prefix> {
-    let Ok(facts) = fs::metadata(&program) else { return Vec::new() };
     // A link such as a virtual environment's python may belong to the prefix that it points into.
     let paths = [Some(program.clone()), fs::canonicalize(&program).ok()].into_iter().flatten();
     let guess =
-        |path: PathBuf| Some(Prefix { path: path.parent()?.join(".."), owner: Some(facts.uid()) });
+        |path: PathBuf| Some(Prefix { path: path.parent()?.join(".."), guessed_from: Some(path) });
     let mut prefixes: Vec<_> = paths.filter_map(guess).collect();
 
     let is_python =
@@ -70,19 +86,23 @@ fn prefixes_of(program: PathBuf) -> Vec<Prefix> {
 
 impl Prefix {
     fn named(path: PathBuf) -> Self {
-        Self { path, owner: None }
+        Self { path, guessed_from: None }
     }
 
     fn is_virtual(&self) -> bool {
         self.path.join("pyvenv.cfg").exists()
     }
 
-    /// Anyone can make /tmp/etc, and so could put a driver beside a program in /tmp/build.
-    fn folder(&self, name: &str) -> Option<PathBuf> {
-        let folder = self.path.join(name);
-        let uid = fs::symlink_metadata(&folder).ok()?.uid();
-        self.owner
-            .is_none_or(|owner| [0, geteuid().as_raw(), owner].contains(&uid))
-            .then_some(folder)
+    fn own_dir(&self, path: PathBuf, precedence: Precedence) -> OwnDir {
+        OwnDir { path, precedence, guessed_from: self.guessed_from.clone() }
+    }
+
+    /// The folders into which pip may have installed.
+    fn sites(&self) -> impl Iterator<Item = PathBuf> {
+        let entries = fs::read_dir(self.path.join("lib")).into_iter().flatten().flatten();
+        let pythons =
+            entries.filter(|it| it.file_name().as_encoded_bytes().starts_with(b"python3"));
+        pythons
+            .flat_map(|python| ["site-packages", "dist-packages"].map(|it| python.path().join(it)))
     }
 }

@@ -8,7 +8,7 @@ use std::{fs, io};
 
 use opencl_target_core::device::{Driver, Precedence, Problem, Severity};
 
-use super::environments::Environments;
+use super::environments::{Environments, OwnDir};
 use super::loader::{LoaderFacts, icd_files, is_icd};
 use crate::variables::{FILENAMES_VARIABLE, VENDORS_VARIABLE, is_proxy, paths_in, variable};
 
@@ -30,6 +30,7 @@ pub fn installed(
     let mut own_dirs = Vec::new();
     let system_dir = system_dir();
     match variable(VENDORS_VARIABLE).map(PathBuf::from) {
+        Some(proxy) if is_proxy(&proxy) => {}
         // ocl-icd also takes one `.icd` file, by its name alone or by path, or one library.
         Some(file) if !file.is_dir() && is_icd(&file) => {
             let in_system = Some(system_dir.join(&file)).filter(|path| path.exists());
@@ -44,16 +45,16 @@ pub fn installed(
             drivers.extend(read_dir(&system_dir, None));
             own_dirs.extend(environments.vendors_dirs());
             let built_in = loader.iter().flat_map(|loader| &loader.vendors_dirs);
-            own_dirs.extend(built_in.map(|dir| (dir.into(), Precedence::First)));
+            own_dirs.extend(built_in.map(|dir| OwnDir::named(dir.into(), Precedence::First)));
         }
     }
-    own_dirs.extend(environments.pyopencl_dirs().map(|dir| (dir, Precedence::Usual)));
+    own_dirs.extend(environments.pyopencl_dirs());
 
     let system_dirs = [system_dir, SYSTEM_DIR.into()].map(fs::canonicalize);
     let mut seen: HashSet<_> = system_dirs.into_iter().flatten().collect();
-    for (dir, precedence) in own_dirs {
-        if let Some(dir) = fs::canonicalize(dir).ok().filter(|dir| seen.insert(dir.clone())) {
-            drivers.extend(read_dir(&dir, Some(precedence)));
+    for own in own_dirs {
+        if let Some(dir) = fs::canonicalize(&own.path).ok().filter(|dir| seen.insert(dir.clone())) {
+            drivers.extend(read_dir(&dir, Some(&own)));
         }
     }
     drivers
@@ -75,28 +76,26 @@ pub fn vendors_dir(loader: Option<&LoaderFacts>) -> PathBuf {
     named.chain(built_in).map(PathBuf::from).find(|dir| dir.is_dir()).unwrap_or_else(system_dir)
 }
 
-/// `environment` is the precedence of an environment's folder, or `None` for the system's.
-fn read_dir(
-    dir: &Path,
-    environment: Option<Precedence>,
-) -> impl Iterator<Item = Result<Driver, Problem>> {
-    icd_files(dir).filter_map(move |path| read_icd(path, environment))
+/// `own` is `None` for the system's folder.
+fn read_dir(dir: &Path, own: Option<&OwnDir>) -> impl Iterator<Item = Result<Driver, Problem>> {
+    let trusted = icd_files(dir).filter(move |path| own.is_none_or(|own| own.trusts(path)));
+    trusted.filter_map(move |path| read_icd(path, own))
 }
 
 /// Gives `None` for a file that stands for nothing.
-fn read_icd(path: PathBuf, environment: Option<Precedence>) -> Option<Result<Driver, Problem>> {
+fn read_icd(path: PathBuf, own: Option<&OwnDir>) -> Option<Result<Driver, Problem>> {
     // Reading a pipe could block for ever.
     let bytes = fs::metadata(&path).and_then(|facts| {
         if facts.is_file() { fs::read(&path) } else { Err(io::Error::other("not a file")) }
     });
     let mut driver = Driver {
         icd_file: Some(path.clone().into()),
-        precedence: environment.unwrap_or_default(),
+        precedence: own.map(|own| own.precedence).unwrap_or_default(),
         ..Driver::default()
     };
     let (severity, message) = match bytes.as_deref().map(library_name) {
         Ok(Ok(name)) => {
-            driver.library = locate(name.as_ref(), &path, environment.is_some())?.into();
+            driver.library = locate(name.as_ref(), &path, own)?.into();
             if Path::new(name).starts_with(PLACEHOLDER) {
                 driver.precedence = Precedence::Last;
             }
@@ -112,16 +111,17 @@ fn read_icd(path: PathBuf, environment: Option<Precedence>) -> Option<Result<Dri
 }
 
 /// The library that `icd_file` means by `name`.
-fn locate(name: &Path, icd_file: &Path, is_from_environment: bool) -> Option<PathBuf> {
+fn locate(name: &Path, icd_file: &Path, own: Option<&OwnDir>) -> Option<PathBuf> {
     let prefix = icd_file.ancestors().nth(4);
+    let is_usable = |file: &PathBuf| file.is_file() && own.is_none_or(|own| own.trusts(file));
     if let Ok(rest) = name.strip_prefix(PLACEHOLDER) {
-        return Some(prefix?.join(rest)).filter(|path| path.is_file());
+        return Some(prefix?.join(rest)).filter(is_usable);
     }
     // An environment's loader finds a bare name beside the file, or in that environment.
     let dirs =
         icd_file.parent().map(PathBuf::from).into_iter().chain(prefix.map(|it| it.join("lib")));
-    let own = dirs.map(|dir| dir.join(name)).find(|own| is_from_environment && own.is_file());
-    Some(own.unwrap_or(name.into()))
+    let nearby = dirs.filter(|_| own.is_some()).map(|dir| dir.join(name)).find(is_usable);
+    Some(nearby.unwrap_or(name.into()))
 }
 
 /// A loader takes the first line exactly as it is.

@@ -16,13 +16,22 @@ use serde::{Deserialize, Serialize};
 
 use super::library::open_library;
 use crate::system::Inspection;
-use crate::variables::{FILENAMES_VARIABLE, SORT_VARIABLE, VENDORS_VARIABLE, set_variable};
+use crate::variables::{
+    FILENAMES_VARIABLE, LAYERS_VARIABLE, SORT_VARIABLE, VENDORS_VARIABLE, set_variable,
+};
 
 #[derive(Serialize, Deserialize)]
 pub struct LoaderFacts {
     /// The folders of `.icd` files that it was built with. Conda's and NixOS's are not the usual one.
     pub(super) vendors_dirs: Vec<OsString>,
+    /// Those of the variables that we set which it reads.
+    variables: Vec<String>,
     pub sorts_platforms: bool,
+}
+
+/// A setuid program's loader does, but the command is never one.
+pub fn loaders_ignore_variables() -> Option<&'static str> {
+    None
 }
 
 /// Runs in a probe, since the library may be a driver.
@@ -43,7 +52,11 @@ pub fn inspect_library() -> Inspection {
         // SAFETY: opening a loader starts no driver.
         let system = unsafe { open_library(SYSTEM_LOADER.as_ref()) }.ok();
         let facts = system.and_then(|(_, path)| LoaderFacts::read(&path));
-        let unknown = LoaderFacts { vendors_dirs: Vec::new(), sorts_platforms: false };
+        let unknown = LoaderFacts {
+            variables: vec![VENDORS_VARIABLE.into()],
+            vendors_dirs: Vec::new(),
+            sorts_platforms: false,
+        };
         return Inspection::Loader(facts.unwrap_or(unknown));
     }
     Inspection::Unsteerable(format!(
@@ -54,6 +67,10 @@ pub fn inspect_library() -> Inspection {
 }
 
 impl LoaderFacts {
+    pub fn reads(&self, variable: &str) -> bool {
+        self.variables.iter().any(|name| name == variable)
+    }
+
     /// Gives `None` unless the file is a loader that can be told which drivers to load.
     fn read(path: &Path) -> Option<Self> {
         let file = std::fs::read(path).ok()?;
@@ -61,6 +78,11 @@ impl LoaderFacts {
         let is_sorting_off = std::env::var_os(SORT_VARIABLE).is_some_and(|value| value == "none");
         reads(VENDORS_VARIABLE).then(|| Self {
             vendors_dirs: vendors_dirs(&file),
+            variables: [VENDORS_VARIABLE, FILENAMES_VARIABLE, LAYERS_VARIABLE]
+                .into_iter()
+                .filter(|name| reads(name))
+                .map(String::from)
+                .collect(),
             sorts_platforms: reads(SORT_VARIABLE) && !is_sorting_off,
         })
     }

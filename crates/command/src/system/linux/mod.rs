@@ -16,13 +16,14 @@ mod process;
 mod proxy_file;
 mod sockets;
 mod status;
+mod trust;
 
 pub use child::{Child, wait_for_news};
 pub use claims::{holders, waiting_jobs};
 pub use installed::installed;
 pub use library::{check_can_steer, open_driver};
-pub use loader::{LoaderFacts, inspect_library};
-pub use process::run_program;
+pub use loader::{LoaderFacts, inspect_library, loaders_ignore_variables};
 #[cfg_attr(test, expect(unused_imports))]
 pub use process::start;
+pub use process::{locate_program, parent_name, run_program};
 pub use proxy_file::{PROXY_STEM, proxy_files};

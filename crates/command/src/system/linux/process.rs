@@ -11,6 +11,7 @@ use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 
 use rustix::fs::{Access, access};
+use rustix::io::Errno;
 use rustix::process::getpid;
 
 use super::fork::exit;
@@ -102,13 +103,36 @@ pub fn run_program(program: &[OsString]) -> io::Error {
     io::Error::last_os_error()
 }
 
-/// The file that [`run_program`] would start.
-pub fn find_program(program: &OsStr) -> Option<PathBuf> {
+/// The file that [`run_program`] would start, or the error that it would give.
+pub fn locate_program(program: &OsStr) -> io::Result<PathBuf> {
+    let check = |path: PathBuf| {
+        access(&path, Access::EXEC_OK)?;
+        if path.is_file() { Ok(path) } else { Err(io::Error::from(Errno::ACCESS)) }
+    };
     if program.as_bytes().contains(&b'/') {
-        return Some(program.into());
+        return check(program.into());
     }
-    let is_program = |path: &PathBuf| path.is_file() && access(path, Access::EXEC_OK).is_ok();
-    split_paths(&var_os("PATH")?).map(|dir| dir.join(program)).find(is_program)
+    let mut error = io::Error::from(Errno::NOENT);
+    // This is where the C library looks when PATH is not set.
+    let dirs = var_os("PATH").unwrap_or("/bin:/usr/bin".into());
+    for dir in split_paths(&dirs).filter(|_| !program.is_empty()) {
+        match check(dir.join(program)) {
+            Ok(path) => return Ok(path),
+            Err(refusal) if refusal.kind() == io::ErrorKind::PermissionDenied => error = refusal,
+            Err(_) => {}
+        }
+    }
+    Err(error)
+}
+
+pub fn find_program(program: &OsStr) -> Option<PathBuf> {
+    locate_program(program).ok()
+}
+
+/// The name of the program that started us.
+pub fn parent_name() -> Option<String> {
+    let file = format!("/proc/{}/comm", std::os::unix::process::parent_id());
+    Some(std::fs::read_to_string(file).ok()?.trim().into())
 }
 
 /// Holds signals back until `work` is done.

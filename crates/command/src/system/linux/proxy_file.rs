@@ -14,7 +14,9 @@ use xxhash_rust::xxh64::xxh64;
 
 use super::library::is_for_our_architecture;
 use super::process::without_signals;
+use super::trust::{STICKY, as_safe_as, trusted_users};
 use crate::failure::Failure;
+use crate::variables::is_proxy;
 
 /// How the proxy driver's file name starts.
 pub const PROXY_STEM: &str = "libopencl_target_proxy";
@@ -25,7 +27,6 @@ const CARRIED: &[u8] = include_bytes!(env!("CARRIED_PROXY"));
 const OTHERS_MAY_WRITE: u32 = 0o022;
 const OTHERS_MAY_READ: u32 = 0o004;
 const OTHERS_MAY_ENTER: u32 = 0o001;
-const STICKY: u32 = 0o1000;
 
 /// One for each kind of program that can be steered.
 pub fn proxy_files() -> Result<Vec<PathBuf>, Failure> {
@@ -51,8 +52,11 @@ fn installed() -> Option<PathBuf> {
     let command = std::env::current_exe().ok()?;
     let dir = command.parent()?;
     let dirs = [dir.parent().unwrap_or(dir).join("libexec/opencl_target"), dir.into()];
-    let mut paths = dirs.into_iter().map(|dir| dir.join(format!("{PROXY_STEM}.so")));
-    paths.find(|path| can_list(path) && is_for_our_architecture(path) == Some(true))
+    let paths = dirs.into_iter().map(|dir| dir.join(format!("{PROXY_STEM}.so")));
+    let mut paths = paths.filter_map(|path| as_safe_as(&path, &command));
+    paths.find(|path| {
+        is_proxy(path) && can_list(path) && is_for_our_architecture(path) == Some(true)
+    })
 }
 
 /// Whether `path` can stand in a colon-separated list.
@@ -108,8 +112,7 @@ fn copy_in(dir: &Path) -> io::Result<PathBuf> {
 }
 
 fn check_safe(real_dir: &Path) -> io::Result<()> {
-    // In a user namespace, root's files show under another id.
-    let trusted = [0, fs::metadata("/proc").map_or(0, |it| it.uid()), geteuid().as_raw()];
+    let trusted = trusted_users();
     for part in real_dir.ancestors() {
         let facts = fs::symlink_metadata(part)?;
         let is_shared = facts.mode() & OTHERS_MAY_WRITE != 0 && facts.mode() & STICKY == 0;

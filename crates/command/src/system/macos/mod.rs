@@ -26,6 +26,25 @@ pub struct LoaderFacts {
     pub sorts_platforms: bool,
 }
 
+impl LoaderFacts {
+    pub fn reads(&self, _: &str) -> bool {
+        false
+    }
+}
+
+pub fn loaders_ignore_variables() -> Option<&'static str> {
+    None
+}
+
+/// Only `env` and its hints need to know the shell, and `env` is refused here.
+pub fn parent_name() -> Option<String> {
+    None
+}
+
+pub fn locate_program(name: &OsStr) -> io::Result<PathBuf> {
+    Ok(name.into())
+}
+
 pub fn inspect_library() -> Inspection {
     Loader::get().map_or(Inspection::Missing, |_| Inspection::Unsteerable(WHY_NOT.into()))
 }

@@ -52,6 +52,11 @@ impl Child {
         self.output.read(output);
     }
 
+    /// Here a process that cannot be started is an error of [`spawn`](Self::spawn) itself.
+    pub fn failure_to_start(&self) -> Option<io::Error> {
+        None
+    }
+
     /// How much of the time just `elapsed` counts towards a hang.
     pub fn time_to_charge(&mut self, elapsed: Duration) -> Duration {
         elapsed

@@ -2,7 +2,9 @@
 //! does. So the program's part of our line is passed on as it was written.
 
 use std::ffi::OsString;
+use std::io;
 use std::os::windows::ffi::OsStringExt;
+use std::path::Path;
 
 use windows_sys::Win32::System::Environment::GetCommandLineW;
 
@@ -14,6 +16,35 @@ pub fn last_arguments(count: usize) -> OsString {
         std::slice::from_raw_parts(start, libc::wcslen(start))
     };
     OsString::from_wide(after_words(line, std::env::args_os().len() - count))
+}
+
+/// The line with which cmd runs a batch file. Its arguments are quoted so that cmd does not act on
+/// them, and so that `%~1` in the file gives each back as it was.
+pub fn batch_line(file: &Path, arguments: &[OsString]) -> io::Result<OsString> {
+    if file.as_os_str().as_encoded_bytes().contains(&b'%') {
+        return Err(io::Error::other("cmd would read the % in its path as a variable"));
+    }
+    // Extensions make the escape for % work, and without delayed expansion ! is plain text.
+    let mut line = OsString::from("cmd.exe /e:ON /v:OFF /d /c \"\"");
+    line.extend([file.as_os_str(), "\"".as_ref()]);
+    for argument in arguments {
+        let text = argument.to_str().filter(|text| !text.contains(['\r', '\n']));
+        let text =
+            text.ok_or_else(|| io::Error::other("cmd cannot take a line break in an argument"))?;
+        line.push(format!(" {}", batch_word(text)));
+    }
+    line.push("\"");
+    Ok(line)
+}
+
+fn batch_word(text: &str) -> String {
+    let is_plain = |next: char| next.is_alphanumeric() || r"#$*+-./:?@\_".contains(next);
+    if !text.is_empty() && text.chars().all(is_plain) {
+        return text.into();
+    }
+    // cmd has no escape for % on a command line. But an empty slice of another variable after each
+    // % keeps it from pairing up with the next one.
+    format!("\"{}\"", text.replace('"', "\"\"").replace('%', "%%cd:~,%"))
 }
 
 /// What follows the first `count` words, which are split as the C runtime splits them.

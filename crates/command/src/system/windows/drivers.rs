@@ -11,8 +11,8 @@ use opencl_target_core::os::{self, Module};
 use opencl_target_core::printable::{brief, printable_error};
 use serde::{Deserialize, Serialize};
 
-use super::program::find_program;
 use super::refusals::disobedience;
+use super::search::find_program;
 use crate::system::Inspection;
 use crate::variables::{
     FILENAMES_VARIABLE, LAYERS_VARIABLE, is_proxy, paths_in, set_variable, variable,
@@ -21,7 +21,14 @@ use crate::variables::{
 #[derive(Serialize, Deserialize)]
 pub struct LoaderFacts {
     drivers: Vec<OsString>,
+    reads_layers: bool,
     pub sorts_platforms: bool,
+}
+
+impl LoaderFacts {
+    pub fn reads(&self, variable: &str) -> bool {
+        variable == FILENAMES_VARIABLE || (variable == LAYERS_VARIABLE && self.reads_layers)
+    }
 }
 
 /// Runs in a probe, since the library may be a driver.
@@ -42,7 +49,13 @@ pub fn inspect_library() -> Inspection {
     // SAFETY: the loader is confined, so no driver runs here.
     unsafe { set_variable(LAYERS_VARIABLE, None) };
     let _ = loader.api.platforms();
-    Inspection::Loader(LoaderFacts { drivers: os::refused_drivers(), sorts_platforms: false })
+    let contents = std::fs::read(&file).unwrap_or_default();
+    let reads_layers = memchr::memmem::find(&contents, LAYERS_VARIABLE.as_bytes()).is_some();
+    Inspection::Loader(LoaderFacts {
+        drivers: os::refused_drivers(),
+        reads_layers,
+        sorts_platforms: false,
+    })
 }
 
 /// With no loader here, a program may still bring one, which would read the variable.
@@ -63,7 +76,11 @@ fn from_intels_wheel(program: Option<&OsStr>) -> impl Iterator<Item = Driver> {
     let file = program.and_then(find_program).and_then(|file| std::path::absolute(file).ok());
     let own_dir = file.and_then(|file| file.parent().map(PathBuf::from));
     // A virtual environment keeps its programs in `Scripts`, one folder down.
-    let above = own_dir.as_deref().and_then(Path::parent).map(PathBuf::from);
+    let above = own_dir
+        .as_deref()
+        .filter(|dir| dir.ends_with("Scripts"))
+        .and_then(Path::parent)
+        .map(PathBuf::from);
     let above = above.filter(|dir| dir.join("pyvenv.cfg").exists());
     let active = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(variable);
     let prefixes = own_dir.into_iter().chain(above).chain(active.map(PathBuf::from));

@@ -50,10 +50,8 @@ impl Job {
     }
 
     /// Lets the job's processes outlive us.
-    pub(super) fn release(self) {
+    pub(super) fn release(&self) {
         let _ = self.limit(0);
-        // If that failed, closing the handle would end us before we have given our status.
-        std::mem::forget(self);
     }
 
     fn limit(&self, flags: u32) -> io::Result<()> {

@@ -7,11 +7,12 @@ mod process;
 mod program;
 mod proxy_file;
 mod refusals;
+mod search;
 
 pub use drivers::{LoaderFacts, inspect_library, installed, open_driver};
 pub use job::Job as Group;
-pub use process::become_probe;
-pub use program::run_program;
+pub use process::{become_probe, loaders_ignore_variables, parent_name};
+pub use program::{locate_program, run_program};
 pub use proxy_file::{PROXY_STEM, proxy_files};
 pub use refusals::check_can_steer;
 

@@ -1,10 +1,12 @@
-//! This process's own settings: its streams when it is a probe, and whether it is elevated.
+//! This process's own settings: its streams when it is a probe, whether it is
+//! elevated, and who started it.
 
 use std::fs::File;
 use std::io;
 use std::os::windows::io::{AsHandle, AsRawHandle, FromRawHandle, OwnedHandle};
 use std::ptr::null_mut;
 
+use windows_sys::Win32::Foundation::INVALID_HANDLE_VALUE;
 use windows_sys::Win32::Security::{
     GetSidSubAuthority, GetTokenInformation, TOKEN_MANDATORY_LABEL, TOKEN_QUERY,
     TokenIntegrityLevel,
@@ -12,6 +14,9 @@ use windows_sys::Win32::Security::{
 use windows_sys::Win32::System::Console::{STD_OUTPUT_HANDLE, SetStdHandle};
 use windows_sys::Win32::System::Diagnostics::Debug::{
     SEM_FAILCRITICALERRORS, SEM_NOGPFAULTERRORBOX, SetErrorMode,
+};
+use windows_sys::Win32::System::Diagnostics::ToolHelp::{
+    CreateToolhelp32Snapshot, PROCESSENTRY32W, Process32FirstW, Process32NextW, TH32CS_SNAPPROCESS,
 };
 use windows_sys::Win32::System::SystemServices::SECURITY_MANDATORY_MEDIUM_RID;
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, OpenProcessToken};
@@ -46,4 +51,33 @@ pub fn is_elevated() -> io::Result<bool> {
         check(GetTokenInformation(token, TokenIntegrityLevel, buffer.cast(), size, &mut 0))?;
         Ok(*GetSidSubAuthority((*buffer).Label.Sid, 0) > SECURITY_MANDATORY_MEDIUM_RID as u32)
     }
+}
+
+/// Why no loader would obey this process's variables, if none would.
+pub fn loaders_ignore_variables() -> Option<&'static str> {
+    is_elevated()
+        .unwrap_or(false)
+        .then_some("loaders ignore their variables in an elevated process")
+}
+
+/// The name of the program that started us, in lower case and without `.exe`.
+pub fn parent_name() -> Option<String> {
+    let mut entry =
+        PROCESSENTRY32W { dwSize: size_of::<PROCESSENTRY32W>() as u32, ..Default::default() };
+    let mut processes = Vec::new();
+    // SAFETY: a valid snapshot is ours to close, and the entry states its own size.
+    unsafe {
+        let snapshot = CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0);
+        let _closed_on_return =
+            (snapshot != INVALID_HANDLE_VALUE).then(|| OwnedHandle::from_raw_handle(snapshot))?;
+        let mut has_one = Process32FirstW(snapshot, &mut entry);
+        while has_one != 0 {
+            processes.push(entry);
+            has_one = Process32NextW(snapshot, &mut entry);
+        }
+    }
+    let with_id = |id| processes.iter().find(|process| process.th32ProcessID == id);
+    let file = with_id(with_id(std::process::id())?.th32ParentProcessID)?.szExeFile;
+    let name = String::from_utf16_lossy(file.split(|&unit| unit == 0).next()?).to_lowercase();
+    Some(name.trim_end_matches(".exe").into())
 }

@@ -1,83 +1,129 @@
 //! Starts the program, and ends as it does. Windows cannot turn one process into another.
 
-use std::env::{split_paths, var, var_os};
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
 use std::io;
-use std::os::windows::process::CommandExt;
+use std::os::windows::fs::FileExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus};
+use std::ptr::null;
+use std::sync::OnceLock;
 
-use windows_sys::Win32::System::Console::SetConsoleCtrlHandler;
-use windows_sys::Win32::System::Environment::NeedCurrentDirectoryForExePathW;
+use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
+use windows_sys::Win32::System::Console::{
+    CTRL_CLOSE_EVENT, GetStdHandle, STD_ERROR_HANDLE, STD_INPUT_HANDLE, STD_OUTPUT_HANDLE,
+    SetConsoleCtrlHandler,
+};
+use windows_sys::Win32::System::Threading::{
+    CreateProcessW, GetExitCodeProcess, GetStartupInfoW, INFINITE, PROCESS_INFORMATION,
+    STARTF_USESHOWWINDOW, STARTF_USESTDHANDLES, STARTUPINFOW, WaitForSingleObject,
+};
 
-use super::command_line::last_arguments;
+use super::command_line::{batch_line, last_arguments};
 use super::job::Job;
+use super::search::{find_program, is_batch_file, system_file};
 use super::{check, wide};
 
-const PROGRAM_EXTENSIONS: [&str; 2] = ["com", "exe"];
-const BATCH_EXTENSIONS: [&str; 2] = ["bat", "cmd"];
+/// Ends the program and its children if we are ended.
+static JOB: OnceLock<Job> = OnceLock::new();
 
 /// Runs `program`, which is the end of our own command line. Returns only if it does not start.
 pub fn run_program(program: &[OsString]) -> io::Error {
-    match command(program).and_then(run_to_its_end) {
-        Ok(status) => std::process::exit(status.code().expect("every Windows status is a code")),
+    match run_to_its_end(&program[0], &program[1..]) {
+        Ok(status) => std::process::exit(status as i32),
         Err(error) => error,
     }
 }
 
-fn command(program: &[OsString]) -> io::Result<Command> {
-    let (name, arguments) = (&program[0], &program[1..]);
-    let missing = || io::Error::new(io::ErrorKind::NotFound, "there is no such program");
-    let file = std::path::absolute(find_program(name).ok_or_else(missing)?)?;
-    let mut command = Command::new(&file);
-    if !has_extension(&file, &BATCH_EXTENSIONS) {
-        command.raw_arg(last_arguments(arguments.len()));
-    } else if file.as_os_str().as_encoded_bytes().contains(&b'%') {
-        return Err(io::Error::other("cmd would read the % in its path as a variable"));
+fn run_to_its_end(name: &OsStr, arguments: &[OsString]) -> io::Result<u32> {
+    let file = std::path::absolute(locate_program(name)?)?;
+    // SAFETY: the handler only changes the job's limits, which any thread may do.
+    check(unsafe { SetConsoleCtrlHandler(Some(on_console_event), 1) })?;
+    // Some terminals end their processes outright as they close, and a window must outlive that.
+    if !has_a_window(&file) {
+        let _ = JOB.set(Job::around_us()?);
+    }
+    let status = if is_batch_file(&file) {
+        batch_line(&file, arguments).and_then(|line| start_and_wait(&system_file("cmd.exe"), &line))
     } else {
-        // The standard library keeps cmd from acting on these, or refuses them.
-        command.args(arguments);
-    }
-    Ok(command)
-}
-
-fn run_to_its_end(mut command: Command) -> io::Result<ExitStatus> {
-    /// The program gets Ctrl-C from the console too, and decides what it means. A handler is not
-    /// inherited, as ignoring would be.
-    extern "system" fn carry_on(_: u32) -> i32 {
-        1
-    }
-    // SAFETY: the handler does nothing.
-    check(unsafe { SetConsoleCtrlHandler(Some(carry_on), 1) })?;
-    let job = Job::around_us()?;
-    let status = command.status();
+        let rest = last_arguments(arguments.len());
+        let line = ["\"".as_ref(), file.as_os_str(), "\" ".as_ref(), &rest];
+        start_and_wait(&file, &OsString::from_iter(line))
+    };
     // A launcher may end and leave the real program running.
-    job.release();
+    JOB.get().inspect(|job| job.release());
     status
 }
 
-/// The file that cmd would start for `name`.
-pub fn find_program(name: &OsStr) -> Option<PathBuf> {
-    let is_bare = Path::new(name).file_name() == Some(name);
-    // SAFETY: the name ends with NUL.
-    let looks_here =
-        !is_bare || unsafe { NeedCurrentDirectoryForExePathW(wide(name).as_ptr()) } != 0;
-    let search_path = var_os("PATH").filter(|_| is_bare).unwrap_or_default();
-    let listed = split_paths(&search_path).filter(|dir| !dir.as_os_str().is_empty());
-    let dirs = looks_here.then(PathBuf::new).into_iter().chain(listed);
-
-    let extensions = var("PATHEXT").unwrap_or(".COM;.EXE;.BAT;.CMD".into()).to_lowercase();
-    let names = [""].into_iter().chain(extensions.split(';'));
-    let names = names.map(|extension| OsString::from_iter([name, extension.as_ref()]));
-    let can_start = [PROGRAM_EXTENSIONS, BATCH_EXTENSIONS].concat();
-    let names: Vec<_> = names.filter(|name| has_extension(name.as_ref(), &can_start)).collect();
-    let mut files = dirs.flat_map(|dir| names.iter().map(move |name| dir.join(name)));
-    // The Store's programs, such as python.exe, are links that only starting them can follow.
-    let found = files.find(|file| file.symlink_metadata().is_ok_and(|facts| !facts.is_dir()));
-    // Starting any other file that is there gives the truest error.
-    found.or_else(|| (looks_here && Path::new(name).exists()).then(|| name.into()))
+/// The file that [`run_program`] would start.
+pub fn locate_program(name: &OsStr) -> io::Result<PathBuf> {
+    find_program(name)
+        .ok_or_else(|| io::Error::new(io::ErrorKind::NotFound, "there is no such program"))
 }
 
-fn has_extension(file: &Path, any: &[&str]) -> bool {
-    file.extension().is_some_and(|own| any.iter().any(|other| own.eq_ignore_ascii_case(other)))
+/// The program gets Ctrl-C from the console too, and decides what it means. A handler is not
+/// inherited, as ignoring would be.
+extern "system" fn on_console_event(event: u32) -> i32 {
+    // Windows is about to end us. The console's own programs are told so too, and may need time to
+    // save. A window that a batch file opened is not told, and should stay.
+    if event >= CTRL_CLOSE_EVENT {
+        JOB.get().inspect(|job| job.release());
+    }
+    1
+}
+
+/// Whether the file's header says that it is a program for the desktop rather than for a console.
+fn has_a_window(file: &Path) -> bool {
+    const WHERE_THE_HEADER_IS: u64 = 0x3c;
+    const SUBSYSTEM_IN_THE_HEADER: u64 = 92;
+    const GRAPHICAL: u16 = 2;
+    let read = || {
+        let (file, mut header, mut subsystem) = (File::open(file)?, [0; 4], [0; 2]);
+        file.seek_read(&mut header, WHERE_THE_HEADER_IS)?;
+        file.seek_read(
+            &mut subsystem,
+            u64::from(u32::from_le_bytes(header)) + SUBSYSTEM_IN_THE_HEADER,
+        )?;
+        io::Result::Ok(u16::from_le_bytes(subsystem))
+    };
+    read().is_ok_and(|subsystem| subsystem == GRAPHICAL)
+}
+
+/// The standard library cannot pass on how a window is to be shown, as `start /min` asks for.
+fn start_and_wait(file: &Path, line: &OsStr) -> io::Result<u32> {
+    let (mut ours, mut process, mut status) =
+        (STARTUPINFOW::default(), PROCESS_INFORMATION::default(), 0);
+    // SAFETY: both strings end with NUL, and each record has the size that it states. The process's
+    // handles stay open until we exit, which is next.
+    unsafe {
+        GetStartupInfoW(&mut ours);
+        let its = STARTUPINFOW {
+            cb: size_of::<STARTUPINFOW>() as u32,
+            dwFlags: ours.dwFlags & STARTF_USESHOWWINDOW | STARTF_USESTDHANDLES,
+            wShowWindow: ours.wShowWindow,
+            hStdInput: GetStdHandle(STD_INPUT_HANDLE),
+            hStdOutput: GetStdHandle(STD_OUTPUT_HANDLE),
+            hStdError: GetStdHandle(STD_ERROR_HANDLE),
+            ..STARTUPINFOW::default()
+        };
+        for stream in [its.hStdInput, its.hStdOutput, its.hStdError] {
+            SetHandleInformation(stream, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT);
+        }
+        let (file, mut line) = (wide(file), wide(line));
+        let (file, line) = (file.as_ptr(), line.as_mut_ptr());
+        check(CreateProcessW(
+            file,
+            line,
+            null(),
+            null(),
+            1,
+            0,
+            null(),
+            null(),
+            &its,
+            &mut process,
+        ))?;
+        WaitForSingleObject(process.hProcess, INFINITE);
+        check(GetExitCodeProcess(process.hProcess, &mut status))?;
+    }
+    Ok(status)
 }

@@ -9,7 +9,7 @@ use std::ptr::{null, null_mut};
 use std::sync::OnceLock;
 use std::{env, fs};
 
-use opencl_target_core::printable::brief;
+use opencl_target_core::printable::{brief, printable_error};
 use windows_sys::Win32::Foundation::{FreeLibrary, MAX_PATH};
 use windows_sys::Win32::Globalization::{CP_ACP, WideCharToMultiByte};
 use windows_sys::Win32::Storage::FileSystem::GetShortPathNameW;
@@ -65,7 +65,7 @@ fn usable_in(dir: &Path) -> io::Result<Vec<PathBuf>> {
         return Err(io::Error::other(format!("a loader would split {shown} at its semicolon")));
     }
     open_as_a_loader(&files[0]).map_err(|error| {
-        io::Error::other(format!("a loader cannot open it in {shown}: {error}"))
+        io::Error::other(format!("a loader cannot open it in {shown}: {}", printable_error(&error)))
     })?;
     Ok(files)
 }

@@ -11,8 +11,8 @@ use windows_sys::Win32::Storage::FileSystem::GetBinaryTypeW;
 use windows_sys::Win32::System::WindowsProgramming::SCS_32BIT_BINARY;
 
 use super::process::is_elevated;
-use super::program::find_program;
 use super::proxy_file::proxy_files;
+use super::search::find_program;
 use super::wide;
 use crate::failure::Failure;
 use crate::output::tell;
