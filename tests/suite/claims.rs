@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::support::fake::{device, of, platform};
-use crate::support::jobs::{HOLD, own_cards, with_cards};
+use crate::support::fake::{self, device, of, platform};
+use crate::support::jobs::{HOLD, own_cards, play, with_cards};
 use crate::support::sandbox::Sandbox;
 use crate::support::toolchain::LIBRARY;
 
@@ -26,7 +26,8 @@ fn each_job_gets_the_best_free_card_and_a_late_one_waits_for_a_kill() {
 
 #[test]
 fn a_claim_lasts_as_long_as_its_program_whatever_that_does() {
-    // The program closes every descriptor, signals its whole group, and leaves a child behind.
+    // The program closes every descriptor, signals its whole group, and leaves a child behind that
+    // has neither the inherited descriptor nor the device.
     let script = include_str!("../scripts/claims/a_claim_lasts_as_long.sh");
     let expected = ["      \"claimed\": true,", "Cards: [G0]", "Cards: [G0]"];
     assert_eq!(with_cards(1).shell(script).lines(), expected);
@@ -133,4 +134,34 @@ fn a_job_may_share_out_the_cards_that_it_has_claimed() {
     let script = include_str!("../scripts/claims/a_job_may_share_out_the_cards.sh");
     let ran = with_cards(3).shell(&[HOLD, script].concat());
     assert_eq!(ran.lines(), ["Cards: [G0]", "Cards: [G1]", "Cards: [G1]", "Cards: [G2]"]);
+}
+
+#[test]
+fn a_card_with_no_uuid_or_address_is_claimed_once_whatever_else_a_job_sees() {
+    let cards = [("RX 560", 16), ("RX 580", 36)]
+        .map(|(name, units)| device(name, "gpu", json!({"units": units})));
+    let mut sandbox = Sandbox::playing(&of(&[platform("Clover", &cards)]));
+    std::fs::write(sandbox.path("fewer"), fake::encode(&of(&[platform("Clover", &cards[1..])])))
+        .unwrap();
+    let script =
+        "hold a name=580,index=free; try index=free; cp fewer fake.so.machine; try index=free";
+    assert_eq!(
+        play(&mut sandbox, script).lines(),
+        ["Clover: [RX 580]", "Clover: [RX 560]", "busy"]
+    );
+}
+
+#[test]
+fn a_job_that_names_no_slice_keeps_off_every_named_slice_of_its_card() {
+    let mut slice = own_cards(1);
+    slice[0]["name"] = json!("A100 MIG 1g.5gb");
+    let script = "named() { CUDA_VISIBLE_DEVICES=MIG-$1 \"${@:2}\" index=free; }
+        named 1111 hold a; named 2222 try; try index=free; kill $!; wait
+        until_true '! $TOOL list | grep -q claimed'
+        hold b index=free; named 1111 try";
+    let (ran, got) = (
+        play(&mut Sandbox::playing(&of(&[platform("N", &slice)])), script),
+        "N: [A100 MIG 1g.5gb]",
+    );
+    assert_eq!(ran.lines(), [got, got, "busy", got, "busy"]);
 }

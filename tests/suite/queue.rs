@@ -23,10 +23,50 @@ fn waiters_that_do_not_answer_are_passed_over_and_keep_their_place() {
 }
 
 #[test]
-fn without_the_kernels_list_of_sockets_the_order_is_kept_through_proc() {
-    let script = r#"hold a name=G0,index=free >/dev/null; queue b name=G0,index=free
-        strace -qq -o calls -e inject=sendto:error=ENOENT $TOOL list | grep waiting; grep -c net/unix calls"#;
-    assert_eq!(play(&mut with_cards(1), script).lines(), ["1 job is waiting", "1"]);
+fn order_holds_between_containers_with_clocks_of_their_own() {
+    let script = include_str!("../scripts/queue/containers_with_clocks_of_their_own.sh");
+    assert_eq!(play(&mut with_cards(1), script).lines(), ["1 2 3 4 5"]);
+}
+
+#[test]
+fn list_names_the_waiters_and_a_waiter_says_what_holds_it_up() {
+    let mut sandbox = with_cards(2);
+    let ran = play(&mut sandbox, include_str!("../scripts/queue/the_line_can_be_seen.sh"));
+    let expected = [
+        "opencl-target: waiting for a free device",
+        "  G0 is claimed by a job of root, PID: sleep 100",
+        "  G1 is free, but kept for an older job that has waited TIME for 2 devices, a job of root, BIG",
+        "2 jobs are waiting",
+        "   1. TIME for 2 devices, a job of root, BIG",
+        "   2. TIME for 1 device, a job of root, SMALL",
+        "1",
+    ];
+    assert_eq!(ran.lines()[..7], expected);
+    let list = std::fs::read(sandbox.path("list.json")).unwrap();
+    let waiters = &serde_json::from_slice::<serde_json::Value>(&list).unwrap()["waiters"];
+    let (big, small) = (&waiters[0], &waiters[1]);
+    assert_eq!(
+        [&big["user"], &big["count"], &small["count"]],
+        [&json!("root"), &json!(2), &json!(1)]
+    );
+    assert_eq!(big["pid"].to_string(), ran.lines()[7]);
+    assert!(
+        big["command"].as_str().unwrap().contains("count=2") && big["seconds"].as_u64() >= Some(1)
+    );
+}
+
+#[test]
+fn after_a_wait_the_whole_target_is_checked_again() {
+    let machine = |name: &str, gibibytes: u64| {
+        let mut card = device(name, "gpu", json!({"global_mem_bytes": gibibytes << 30}));
+        (card["extensions"], card["uuid"]) =
+            (json!("cl_khr_device_uuid"), json!(format!("{:032x}", u128::MAX / 7)));
+        of(&[platform("Cards", &[card])])
+    };
+    let mut sandbox = Sandbox::playing(&machine("A100", 40));
+    std::fs::write(sandbox.path("sliced"), fake::encode(&machine("A100 MIG 1g.5gb", 5))).unwrap();
+    let script = include_str!("../scripts/queue/the_whole_target_is_checked_again.sh");
+    assert_eq!(play(&mut sandbox, script).lines(), ["127", "1", "1", "Cards: [A100 MIG 1g.5gb]"]);
 }
 
 #[test]
@@ -77,7 +117,7 @@ def babble(listener):
         try: socket.send_fds(listener.accept()[0], [os.urandom(99999)], [0, 1, 2] * (time.time_ns() % 3))
         except OSError: pass
 card = open("chosen").read().split("/")[-1].split(".")[0].strip()
-kept = [listen(name) for name in [b"card/0/" + card.encode(), b"wait/0/1/1", b"wait/0/\xff\n/", b"wait/0/2/2"]]
+kept = [listen(name) for name in [b"card/0/" + card.encode(), b"line/0/1/1", b"line/0/\xff\n/", b"line/0/ffffffffffffffff/1", b"line/0/2/2"]]
 threading.Thread(target=babble, args=[kept[-1]]).start()
 open("ready", "w")"#;
     let script = r#"$TOOL run name=G0 -- printenv OPENCL_TARGET_CHOSEN >chosen
@@ -136,10 +176,10 @@ fn jobs_that_are_killed_stopped_and_nested_at_random_never_share_a_card() {
 }
 
 #[test]
-fn order_and_holders_survive_a_proc_that_hides_processes_and_sockets() {
-    let inside = include_str!("../scripts/queue/order_and_holders_survive_a_proc.sh");
+fn order_and_holders_survive_a_proc_that_hides_processes() {
+    let inside = include_str!("../scripts/queue/a_proc_that_hides_processes.sh");
     let script = r#"exec unshare --mount --pid --fork bash -c \
-        "mount -t proc -o hidepid=2,subset=pid proc /proc; $(declare -f); $INSIDE""#;
+        "mount -t proc -o hidepid=2 proc /proc; $(declare -f); $INSIDE""#;
     let expected = ["is claimed by a job of 65531, pid PID", "3 jobs are waiting", "b"];
     assert_eq!(play(with_cards(1).set("INSIDE", inside), script).lines(), expected);
 }

@@ -13,6 +13,17 @@ pub struct Holder {
     pub command: Option<String>,
 }
 
+/// A job that waits in line.
+#[derive(Serialize)]
+pub struct Waiting {
+    #[serde(flatten)]
+    pub job: Holder,
+    /// How many devices it needs.
+    pub count: usize,
+    /// How long it has waited.
+    pub seconds: u64,
+}
+
 /// For each device of an inventory, its holder. It is empty on a system that has no claims.
 #[derive(Default)]
 pub struct Holders(pub Vec<Option<Holder>>);
@@ -29,6 +40,15 @@ impl fmt::Display for Holder {
         self.user.iter().try_for_each(|user| write!(out, " of {}", brief(user)))?;
         self.pid.iter().try_for_each(|pid| write!(out, ", pid {pid}"))?;
         self.command.iter().try_for_each(|command| write!(out, ": {}", brief(command)))
+    }
+}
+
+impl fmt::Display for Waiting {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Self { job, count, seconds } = self;
+        let (hours, minutes, seconds) = (seconds / 3600, seconds / 60 % 60, seconds % 60);
+        let devices = if *count == 1 { "device" } else { "devices" };
+        write!(out, "{hours}:{minutes:02}:{seconds:02} for {count} {devices}, {job}")
     }
 }
 

@@ -62,7 +62,7 @@ impl Chosen {
                 os_string(&Vec::from_iter(percent_decode_str(&library.replace('~', "%"))));
             for device in devices.split(',') {
                 let (key, names) = device.split_once('/')?;
-                let (key, claim_names) = (DeviceKey::parse(key)?, numbers(names)?);
+                let (key, claim_names) = (DeviceKey::parse(key)?, claim_names(names)?);
                 chosen.devices.push(ChosenDevice { library: library.clone(), key, claim_names });
             }
         }
@@ -107,6 +107,23 @@ fn numbers(text: &str) -> Option<Vec<u64>> {
     text.split_terminator('.').map(|number| u64::from_str_radix(number, 16).ok()).collect()
 }
 
+/// A share is marked with a leading `s`.
+fn claim_names(text: &str) -> Option<Vec<ClaimName>> {
+    let name = |word: &str| {
+        let slot = u64::from_str_radix(word.trim_start_matches('s'), 16).ok()?;
+        Some(if word.starts_with('s') { ClaimName::Share(slot) } else { ClaimName::Whole(slot) })
+    };
+    text.split_terminator('.').map(name).collect()
+}
+
+fn spelled_names(names: &[ClaimName]) -> String {
+    let words = names.iter().map(|name| match name {
+        ClaimName::Whole(slot) => format!("{slot:x}"),
+        ClaimName::Share(slot) => format!("s{slot:x}"),
+    });
+    joined(words, ".")
+}
+
 fn spelled(numbers: &[u64]) -> String {
     joined(numbers.iter().map(|number| format!("{number:x}")), ".")
 }
@@ -118,7 +135,8 @@ impl fmt::Display for Chosen {
             let library = percent_encode(devices[0].library.as_encoded_bytes(), ESCAPED);
             // cmd cannot carry a percent sign safely.
             let library = library.to_string().replace('%', "~");
-            let each = devices.iter().map(|it| format!("{}/{}", it.key, spelled(&it.claim_names)));
+            let each =
+                devices.iter().map(|it| format!("{}/{}", it.key, spelled_names(&it.claim_names)));
             write!(out, "+{library}@{}", joined(each, ","))?;
         }
         Ok(())
@@ -132,7 +150,8 @@ mod tests {
     #[test]
     fn any_path_survives_the_spelling() {
         let library = os_string(b"/a+b@c, %41~41\n\xff.so");
-        let device = ChosenDevice { library, key: DeviceKey::default(), claim_names: vec![7, 255] };
+        let claim_names = vec![ClaimName::Whole(7), ClaimName::Share(255)];
+        let device = ChosenDevice { library, key: DeviceKey::default(), claim_names };
         let chosen = Chosen { presented_type: Some(4), jobs: vec![1], devices: vec![device] };
         assert_eq!(Chosen::parse(chosen.to_string().as_bytes()), Some(chosen));
     }

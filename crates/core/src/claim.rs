@@ -4,12 +4,13 @@
 //! process that holds it. So there is no file, no daemon, and nothing that can go stale. Jobs of
 //! different releases share these names, so they must not change.
 
+use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
 
 use crate::chosen::JobId;
-use crate::device::ClaimName;
+use crate::device::{ClaimName, Slot};
 use crate::os;
 
 pub const PREFIX: &str = "opencl-target/";
@@ -17,8 +18,11 @@ pub const PREFIX: &str = "opencl-target/";
 /// Whose cards are being shared out: a job's, or with `None` the machine's.
 pub type Scope = Option<JobId>;
 
-pub fn card_name(scope: Scope, name: ClaimName) -> String {
-    format!("card/{:x}/{name:x}", scope.unwrap_or(0))
+/// The sockets with which a job holds its cards.
+pub type Held = BTreeMap<Slot, UnixListener>;
+
+fn card_name(scope: Scope, slot: Slot) -> String {
+    format!("card/{:x}/{slot:x}", scope.unwrap_or(0))
 }
 
 /// A job's keeper listens on this name, and holds the job's cards while anyone is connected.
@@ -33,6 +37,43 @@ pub fn take(name: &str) -> io::Result<Option<UnixListener>> {
         Err(error) if error.kind() == ErrorKind::AddrInUse => Ok(None),
         Err(error) => Err(error),
     }
+}
+
+/// Adds all of a card's `names` to `held`, or else none of them. The inner error is a name that
+/// another job holds.
+pub fn take_card(
+    scope: Scope,
+    names: &[ClaimName],
+    held: &mut Held,
+) -> io::Result<Result<(), ClaimName>> {
+    let mut taken = Held::new();
+    'names: for &name in names {
+        // Two of a job's devices have a name in common if we cannot tell which card each one is.
+        if name.slots().any(|slot| held.contains_key(&slot)) {
+            continue;
+        }
+        for slot in name.slots() {
+            if let Some(socket) = take(&card_name(scope, slot))? {
+                taken.insert(slot, socket);
+                continue 'names;
+            }
+        }
+        return Ok(Err(name));
+    }
+    held.append(&mut taken);
+    Ok(Ok(()))
+}
+
+/// Calls a job that keeps `name` from being taken.
+pub fn call_holder(scope: Scope, name: ClaimName) -> io::Result<Call> {
+    let mut met = Call::Gone;
+    for slot in name.slots() {
+        met = call(&card_name(scope, slot))?;
+        if matches!(met, Call::Gone) {
+            break;
+        }
+    }
+    Ok(met)
 }
 
 /// What a call to a name meets.

@@ -6,11 +6,11 @@ later() { (
 until_true '! $TOOL list | grep -q claimed'
 hold other type=gpu,index=free >/dev/null
 later $OCCUPY 0
-later $TOOL run --wait 0 index=free -- true 2>/dev/null
+later $TOOL run --wait 0 type=gpu,index=free -- true 2>/dev/null
 echo $?
 kill $!
 until_true '! $TOOL list | grep -q claimed'
-for way in '' "$TOOL run index=free --"; do
+for way in '' "$TOOL run type=gpu,index=free --"; do
     later $way sh -c 'echo $$ >pid; exec $OCCUPY 99000' >seen &
     until_true '[ -s seen ]'
     cat seen

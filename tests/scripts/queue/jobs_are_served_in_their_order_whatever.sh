@@ -7,7 +7,7 @@ for job in $(seq 40); do
     until_true "grep -qs waiting $job.err"
 done
 $TOOL list | grep waiting
-$TOOL list --json | grep waiting
+$TOOL list --json | grep '"waiting"'
 kill $first
 until_true '[ "$(cat order 2>/dev/null | wc -l)" = 40 ]'
 xargs <order

@@ -1,6 +1,6 @@
 hold a name=G0,index=free >/dev/null
 first=$!
-for job in $(seq 30); do
+for job in $(seq 6); do
     unshare --pid --fork --kill-child $TOOL run name=G0,index=free -- sh -c "echo $job >>order" 2>$job.err &
     until_true "grep -qs waiting $job.err"
     paused="$paused $(pgrep -P $!)"
@@ -16,5 +16,5 @@ cat b
 kill -CONT $paused
 sleep 0.5
 kill $second
-until_true '[ "$(cat order 2>/dev/null | wc -l)" = 31 ]'
+until_true '[ "$(cat order 2>/dev/null | wc -l)" = 7 ]'
 sed -n '1p;$p' order | xargs

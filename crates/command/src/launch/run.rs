@@ -24,7 +24,7 @@ pub fn run(options: &RunOptions) -> Result<(), Failure> {
 
     // 2. Claim the devices for `index=free`, and keep a slow driver warm.
     #[cfg(target_os = "linux")]
-    super::reserve::reserve(&mut launch, options)?;
+    let is_a_job = super::reserve::reserve(&mut launch, options)?;
     launch.prober.drivers.end_probes();
     let chosen = launch.chosen(steering.presented_type)?;
 
@@ -35,8 +35,12 @@ pub fn run(options: &RunOptions) -> Result<(), Failure> {
             joined(launch.devices().map(log_entry), " and ")
         ));
     }
-    let settings =
-        launch.settings(&proxies, &chosen).into_iter().map(|(name, it)| (name.into(), it));
+    let settings = launch.settings(&proxies, &chosen);
+    #[cfg(target_os = "linux")]
+    if is_a_job {
+        super::ended_job::save_variables(&chosen, &settings);
+    }
+    let settings = settings.into_iter().map(|(name, value)| (name.into(), value));
     // An `env` inside the program must not be able to undo its way out of this choice.
     for (variable, value) in settings.chain(MANAGED.map(|name| (saved_name(name), None))) {
         set_own_variable(&variable, value.as_deref());

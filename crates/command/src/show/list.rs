@@ -13,11 +13,12 @@ use super::json::{self, DeviceJson, ProblemJson};
 use super::row::{Row, narrow_to_free, rivals, rows};
 use super::table::{self, Cell, Fit};
 use crate::failure::Failure;
+use crate::holder::Waiting;
 use crate::missing;
 use crate::output::print_styled;
 use crate::probe::Prober;
 use crate::shell::Shell;
-use crate::system::waiting_jobs;
+use crate::system::waiters;
 
 const COLUMNS: [(&str, Fit); 8] = [
     ("#", Fit::Left),
@@ -39,6 +40,7 @@ struct ListJson<'a> {
     problems: Vec<ProblemJson<'a>>,
     missing: missing::Report,
     waiting: usize,
+    waiters: Vec<Waiting>,
     limited_by: Option<&'a str>,
 }
 
@@ -49,8 +51,8 @@ pub fn list(text: Option<&OsStr>, as_json: bool) -> Result<(), Failure> {
     let probed = prober.everything()?;
     let inventory = probed.inventory();
     let mut selection = target.as_ref().map(|it| it.select(inventory, Extent::All)).transpose()?;
-    let (rivals, waiting) =
-        (rivals(&probed), waiting_jobs(&probed.claim_names(), probed.jobs.last().copied()));
+    let rivals = rivals(&probed);
+    let waiters: Vec<_> = waiters(&probed.claim_names(), probed.jobs.last().copied()).collect();
     let (rows, mut problems) = (rows(&probed, &rivals), inventory.problems().to_vec());
     let shown: Vec<_> = match &mut selection {
         None => rows.iter().collect(),
@@ -69,13 +71,14 @@ pub fn list(text: Option<&OsStr>, as_json: bool) -> Result<(), Failure> {
             devices,
             problems: json::problems(&problems),
             missing,
-            waiting,
+            waiting: waiters.len(),
+            waiters,
             limited_by,
         })?;
     } else {
         let parts = [
             device_table(inventory, &shown),
-            footnotes(&shown, waiting, &problems),
+            footnotes(&shown, &waiters, &problems),
             missing.text(),
             limit_note(limited_by),
         ];
@@ -181,7 +184,7 @@ fn limit_note(variable: Option<&str>) -> String {
     }
 }
 
-fn footnotes(rows: &[&Row], waiting: usize, problems: &[Problem]) -> String {
+fn footnotes(rows: &[&Row], waiters: &[Waiting], problems: &[Problem]) -> String {
     let remarks = rows.iter().flat_map(|Row { device, kept_instead, holder, .. }| {
         let remarks = [
             kept_instead
@@ -198,10 +201,22 @@ fn footnotes(rows: &[&Row], waiting: usize, problems: &[Problem]) -> String {
         let style = if problem.is_failure() { AnsiColor::BrightRed.on_default() } else { FAINT };
         format!("{style}{problem}{style:#}\n")
     });
-    let queue = match waiting {
-        0 => None,
-        1 => Some("1 job is waiting\n".into()),
-        _ => Some(format!("{waiting} jobs are waiting\n")),
+    remarks.chain([queue(waiters)]).chain(problems).collect()
+}
+
+fn queue(waiters: &[Waiting]) -> String {
+    /// A longer queue would push the table off the screen.
+    const MOST_NAMED: usize = 10;
+    let mut text = match waiters.len() {
+        0 => return String::new(),
+        1 => "1 job is waiting\n".into(),
+        length => format!("{length} jobs are waiting\n"),
     };
-    remarks.chain(queue).chain(problems).collect()
+    for (place, waiter) in (1..).zip(waiters.iter().take(MOST_NAMED)) {
+        text += &format!("{FAINT}{place:>4}. {waiter}{FAINT:#}\n");
+    }
+    if waiters.len() > MOST_NAMED {
+        text += &format!("{FAINT}      `list --json` names them all{FAINT:#}\n");
+    }
+    text
 }

@@ -18,7 +18,7 @@ use macos as own;
 pub use own::{
     Child, LoaderFacts, PROXY_STEM, check_can_steer, holders, inspect_library, installed,
     loaders_ignore_variables, locate_program, open_driver, parent_name, proxy_files, run_program,
-    wait_for_news, waiting_jobs,
+    wait_for_news, waiters,
 };
 #[cfg(not(target_os = "linux"))]
 pub use portable::answer_parent;

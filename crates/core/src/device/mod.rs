@@ -23,7 +23,8 @@ mod version;
 pub use address::{PciAddress, Uuid};
 pub use facts::{Device, Driver, Fact, Platform, Precedence, Reported};
 pub use identity::{
-    CUDA_VARIABLE, ClaimName, DeviceKey, Identity, KEYS_FUNCTION, Mark, Visibility, count_old_twins,
+    CUDA_VARIABLE, ClaimName, DeviceKey, Identity, KEYS_FUNCTION, Mark, Slot, Visibility,
+    count_old_twins,
 };
 pub use inventory::Inventory;
 pub use kind::Kind;

@@ -28,6 +28,9 @@ const TIME_TO_DIE: Duration = Duration::from_secs(2);
 /// What a forked child does. It gives the bytes that the parent will read.
 pub(super) type Work<'a> = &'a dyn Fn() -> Vec<u8>;
 
+/// A probe, or the go-between of a keeper. A go-between starts the keeper and ends in the same way
+/// as it does, so the caller can treat it like a probe. It exists so that it can be killed, which
+/// leaves the keeper as a child of init and not of the program.
 pub struct Child {
     /// `None` once it is no longer ours to signal.
     pid: Option<Pid>,
@@ -35,7 +38,7 @@ pub struct Child {
     /// number of the error that kept that process from starting.
     worker: Option<i32>,
     lifeline: PipeWriter,
-    /// The way to its own child, if that is a keeper.
+    /// A connection to the keeper, if this is a go-between.
     to_keeper: Option<UnixStream>,
     report: PipeReader,
     /// Its standard output and error.
@@ -51,7 +54,7 @@ impl Child {
         Self::start(Some(&|| task.report()), may_stay)
     }
 
-    /// A keeper with no probe.
+    /// The go-between of a keeper that has no probe.
     pub(super) fn keeper() -> io::Result<Self> {
         Self::start(None, true)
     }
@@ -67,16 +70,7 @@ impl Child {
             kept.extend(keepers_end.as_ref().map(AsRawFd::as_raw_fd));
             isolate(&watched, &output_end, kept);
             if let Some(socket) = keepers_end {
-                let keep = || {
-                    let life = keeper::live(program, work, &report_end, &socket, &watched);
-                    life.unwrap_or_else(|error| report_no_start(&error, &report_end));
-                };
-                // SAFETY: only the keeper's own child opens a driver.
-                let keeper =
-                    unsafe { fork(keep) }.inspect_err(|error| report_no_start(error, &report_end));
-                // `run` must notice if the keeper ends.
-                drop(socket);
-                end_as(keeper.and_then(|pid| wait(pid, WaitIdOptions::empty())).ok().flatten());
+                go_between(program, work, &report_end, socket, &watched);
             }
             work.inspect(|work| answer(work, &report_end));
             let _ = (&watched).read_to_end(&mut Vec::new());
@@ -172,6 +166,25 @@ impl Drop for Child {
             }
         });
     }
+}
+
+/// Starts the keeper, and ends as the keeper does.
+fn go_between(
+    program: Pid,
+    work: Option<Work>,
+    report: &PipeWriter,
+    socket: UnixStream,
+    lifeline: &PipeReader,
+) -> ! {
+    let keep = || {
+        let life = keeper::live(program, work, report, &socket, lifeline);
+        life.unwrap_or_else(|error| report_no_start(&error, report));
+    };
+    // SAFETY: only the keeper's own child opens a driver.
+    let keeper = unsafe { fork(keep) }.inspect_err(|error| report_no_start(error, report));
+    // With our copy closed, `run` notices if the keeper ends.
+    drop(socket);
+    end_as(keeper.and_then(|pid| wait(pid, WaitIdOptions::empty())).ok().flatten())
 }
 
 /// Reports this process's id, and then the answer to `work`.

@@ -19,7 +19,7 @@ mod status;
 mod trust;
 
 pub use child::{Child, wait_for_news};
-pub use claims::{holders, waiting_jobs};
+pub use claims::{holders, waiters};
 pub use installed::installed;
 pub use library::{check_can_steer, open_driver};
 pub use loader::{LoaderFacts, inspect_library, loaders_ignore_variables};

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::failure::Failure;
 use crate::system::Inspection;
-pub use crate::system::portable::{Child, holders, wait_for_news, waiting_jobs};
+pub use crate::system::portable::{Child, holders, wait_for_news, waiters};
 
 pub const PROXY_STEM: &str = "libopencl_target_proxy";
 const WHY_NOT: &str = "on macOS, programs call Apple's OpenCL framework, which cannot be held to \

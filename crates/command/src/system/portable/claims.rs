@@ -3,12 +3,12 @@
 use opencl_target_core::chosen::JobId;
 use opencl_target_core::device::ClaimName;
 
-use crate::holder::Holders;
+use crate::holder::{Holders, Waiting};
 
 pub fn holders(_: &[Vec<ClaimName>], _: Option<JobId>) -> Holders {
     Holders::default()
 }
 
-pub fn waiting_jobs(_: &[Vec<ClaimName>], _: Option<JobId>) -> usize {
-    0
+pub fn waiters(_: &[Vec<ClaimName>], _: Option<JobId>) -> impl Iterator<Item = Waiting> {
+    std::iter::empty()
 }

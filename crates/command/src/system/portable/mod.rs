@@ -4,4 +4,4 @@ mod child;
 mod claims;
 
 pub use child::{Child, answer_parent, wait_for_news};
-pub use claims::{holders, waiting_jobs};
+pub use claims::{holders, waiters};

@@ -16,7 +16,7 @@ pub use program::{locate_program, run_program};
 pub use proxy_file::{PROXY_STEM, proxy_files};
 pub use refusals::check_can_steer;
 
-pub use crate::system::portable::{Child, holders, wait_for_news, waiting_jobs};
+pub use crate::system::portable::{Child, holders, wait_for_news, waiters};
 
 /// A string as Windows takes it.
 fn wide(text: impl AsRef<std::ffi::OsStr>) -> Vec<u16> {

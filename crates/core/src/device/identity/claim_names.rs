@@ -9,7 +9,38 @@ use super::rare_cards::MOST_TILES;
 use super::{Identity, Mark};
 use crate::device::{Device, Kind, Uuid};
 
-pub type ClaimName = u64;
+/// The number in the name of a socket. Only one job at a time can have it.
+pub type Slot = u64;
+
+/// More than the slices that one of NVIDIA's cards can be cut into.
+const SHARES: u64 = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ClaimName {
+    /// This one slot. Nearly every name is of this kind.
+    Whole(Slot),
+    /// Any one of the eight slots from this one on. Jobs that each take a share do not get in each
+    /// other's way, but each keeps out a job that needs all eight.
+    Share(Slot),
+}
+
+impl ClaimName {
+    /// A job needs one of these.
+    pub fn slots(self) -> impl Iterator<Item = Slot> {
+        let (first, count) = match self {
+            Self::Whole(slot) => (slot, 1),
+            Self::Share(first) => (first, SHARES),
+        };
+        (0..count).map(move |step| first.wrapping_add(step))
+    }
+
+    pub fn whole(self) -> Option<Slot> {
+        match self {
+            Self::Whole(slot) => Some(slot),
+            Self::Share(_) => None,
+        }
+    }
+}
 
 impl Device {
     /// The names that claim this device, going by its own facts alone.
@@ -29,7 +60,24 @@ impl Device {
             None => 0..=0,
         };
         let parts = tiles.flat_map(|tile| names.iter().map(move |name| (name, tile)));
-        parts.map(|(name, tile)| hash(&[name.as_bytes(), &[tile]])).collect()
+        let wholes = parts.map(|(name, tile)| ClaimName::Whole(hash(&[name.as_bytes(), &[tile]])));
+        wholes.chain(self.slice_names()).collect()
+    }
+
+    /// A MIG slice may report the UUID of its card. A job whose `CUDA_VISIBLE_DEVICES` names a slice
+    /// knows which one it has, but any other job may have any of them. So the first kind of job
+    /// takes a share of the reported UUID, and the second kind takes every share.
+    fn slice_names(&self) -> Vec<ClaimName> {
+        let is_only_slice = self.is_mig_slice() && self.identity.place().is_none();
+        let Some(reported) = self.reported.uuid.filter(|_| is_only_slice) else {
+            return Vec::new();
+        };
+        let share = ClaimName::Share(hash(&[b"slices", &reported.0.to_be_bytes()]));
+        if self.identity.marks.contains(&(Mark::Uuid(reported), None)) {
+            share.slots().map(ClaimName::Whole).collect()
+        } else {
+            vec![share]
+        }
     }
 
     fn names_for(&self, mark: Mark, place: Option<Place>) -> Vec<String> {
@@ -54,7 +102,11 @@ impl Device {
                     (None, None) => vec![by_number, by_address],
                 }
             }
-            Mark::Model(model) => vec![format!("model {model:x} {number}")],
+            // A card's number changes when another model is hidden, and its place among its twins
+            // does not. The first name is the only one that release 0.3.0 takes.
+            Mark::Model(model) => {
+                vec![format!("model {model:x} {number}"), format!("model {model:x} twin {twin}")]
+            }
         }
     }
 }

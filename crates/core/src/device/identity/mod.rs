@@ -18,7 +18,7 @@ mod visibility;
 #[cfg(test)]
 mod tests;
 
-pub use claim_names::ClaimName;
+pub use claim_names::{ClaimName, Slot};
 pub use key::{DeviceKey, KEYS_FUNCTION, Place};
 pub use version_1::count_old_twins;
 pub(super) use version_1::old_key;

@@ -1,6 +1,6 @@
 //! Identity, tried on one platform at a time.
 
-use super::{Visibility, identify};
+use super::{ClaimName, Visibility, identify};
 use crate::device::samples::{at, gpu, listing};
 use crate::device::{Device, Fact, PciAddress, Text, Uuid, Vendor};
 
@@ -25,7 +25,10 @@ fn selected(saved: &Device, devices: &[Device]) -> Vec<usize> {
 }
 
 fn clash(a: &Device, b: &Device) -> bool {
-    a.claim_names().iter().any(|name| b.claim_names().contains(name))
+    let needs = |device: &Device, slot| device.claim_names().contains(&ClaimName::Whole(slot));
+    let is_shut_out =
+        |a: &Device, b| a.claim_names().iter().any(|it| it.slots().all(|slot| needs(b, slot)));
+    is_shut_out(a, b) || is_shut_out(b, a)
 }
 
 fn with_uuid(uuid: u128, device: Device) -> Device {
@@ -69,7 +72,7 @@ fn a_mig_slice_is_the_one_that_the_variable_names() {
     let (first, second) = (named("MIG-1111"), named("MIG-2222"));
     assert_eq!(selected(&first[0], &named("MIG-1111")), [0]);
     assert_eq!(selected(&first[0], &second), [0; 0]);
-    assert!(!clash(&first[0], &second[0]));
+    assert!(!clash(&first[0], &second[0]) && clash(&first[0], &plainly("NVIDIA CUDA", &slice)[0]));
 }
 
 #[test]

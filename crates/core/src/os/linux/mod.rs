@@ -2,16 +2,16 @@
 
 mod linked;
 mod objects;
+mod sockets;
 
-use std::ffi::{OsStr, c_char, c_void};
+use std::ffi::{OsStr, c_void};
 use std::io;
-use std::os::fd::{AsRawFd, FromRawFd};
-use std::os::unix::net::UnixStream;
 
 use cl_sys::cl_context_properties;
 use libloading::Library;
 pub use linked::linked_function;
 pub use objects::{Caller, caller, file_of, loader_in_use, replace_entry};
+pub use sockets::{connect_abstract, receive_descriptor, send_descriptor};
 
 use super::gl_binding::Binding;
 use super::unix::already_loaded;
@@ -40,22 +40,6 @@ pub fn confine_loader() -> io::Result<()> {
 pub unsafe fn open_driver(library: &OsStr) -> Result<Library, libloading::Error> {
     // SAFETY: the caller's promise.
     unsafe { Library::new(library) }
-}
-
-/// Connects to an abstract socket. The standard library would wait while its backlog is full.
-pub fn connect_abstract(name: &[u8]) -> io::Result<UnixStream> {
-    let mut address = libc::sockaddr_un { sun_family: libc::AF_UNIX as _, sun_path: [0; 108] };
-    let path = address.sun_path.get_mut(1..=name.len()).ok_or(io::ErrorKind::InvalidInput)?;
-    path.iter_mut().zip(name).for_each(|(into, &byte)| *into = byte as c_char);
-    let length = std::mem::offset_of!(libc::sockaddr_un, sun_path) + 1 + name.len();
-    let kind = libc::SOCK_STREAM | libc::SOCK_NONBLOCK | libc::SOCK_CLOEXEC;
-    let checked = |result| if result < 0 { Err(io::Error::last_os_error()) } else { Ok(result) };
-    // SAFETY: the new descriptor has no other owner, and the address is as long as we say.
-    unsafe {
-        let socket = UnixStream::from_raw_fd(checked(libc::socket(libc::AF_UNIX, kind, 0))?);
-        checked(libc::connect(socket.as_raw_fd(), (&raw const address).cast(), length as _))?;
-        Ok(socket)
-    }
 }
 
 /// Flushes only C's stdout. Flushing every stream would wait for the lock of a thread that is

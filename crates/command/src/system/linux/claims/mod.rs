@@ -1,16 +1,20 @@
 //! `index=free`: taking free cards, and waiting in line for them.
 //!
-//! A waiting job holds a *ticket*, which is a socket name with its time of arrival. Jobs that wish
-//! for the same cards form a queue, in which each sleeps until the one before it leaves. No job
-//! takes a card that an older one wishes for, unless that one does not answer a call. So the oldest
-//! is never overtaken, and since it waits only for running programs, there is no deadlock.
+//! A job that wants cards takes a ticket, and calls the ticket just before its own. The
+//! job there sends it a notice of every card that older jobs wish for. It may take any
+//! other card. If it cannot, it adds its own wishes and sends the notice on to the job behind it.
+//!
+//! So no job is overtaken on a card that it wishes for. The oldest job waits only for programs that
+//! are running, so there is no deadlock. The line decides only the order: what keeps two jobs off
+//! one card is that only one socket can have the card's name.
 
-mod holders;
-mod line;
+mod ahead;
+mod notice;
+mod onlooker;
 mod ticket;
 mod waiter;
 mod wish;
 
-pub use holders::{holders, waiting_jobs};
+pub use onlooker::{holders, waiters};
 pub use waiter::Waiter;
 pub use wish::{Claim, Wish};

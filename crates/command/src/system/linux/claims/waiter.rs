@@ -1,146 +1,126 @@
 //! One job's way from its arrival to its cards.
 
-use std::collections::BTreeSet;
 use std::io::{self, Write};
+use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
-use opencl_target_core::claim::{Call, call, card_name};
+use opencl_target_core::claim::{Call, call_holder};
+use opencl_target_core::device::ClaimName;
 
-use super::line::{Line, TicketName};
-use super::ticket::{Heard, Ticket, hear};
+use super::ahead::Ahead;
+use super::notice::{FIRST_JOBS_BEAT, Notice};
+use super::ticket::{Ticket, line};
 use super::wish::{Claim, Wish};
+use crate::system::linux::sockets::{Door, await_input_or_end};
 
-/// The queue's timer stops for good if a job is killed between a tick and restarting it.
-const LONGEST_SLEEP: Duration = Duration::from_secs(60);
-/// How soon to look again when something in our way cannot be watched.
+/// How soon to try again for a card whose holder let go just after we tried.
 const RETRY_AFTER: Duration = Duration::from_millis(10);
+/// How long past its deadline a job waits to hear from the older ones. Without this, `--wait 0`
+/// would give up on a free card merely because other jobs had been started at the same time.
+const OVERTIME: Duration = Duration::from_secs(2);
 
-#[derive(Default)]
+/// A job that is in line. Dropping it lets the next one move up.
 pub struct Waiter {
-    /// 0 until it has lined up. It keeps its place if it has to wait again.
-    arrival: u64,
-    ticket: Option<Ticket>,
+    wish: Wish,
+    ticket: Ticket,
+    door: Door,
+    ahead: Ahead,
+    /// `None` until we have heard from the older jobs.
+    notice: Option<Notice>,
+    last_spoke: Instant,
 }
 
-/// What stands between a job and its cards.
-#[derive(Default)]
-struct Obstacles {
-    /// Each ends when a job that is in the way does.
-    watched: Vec<UnixStream>,
-    has_an_unwatched: bool,
-}
+/// Lets a job that has to line up again keep its place.
+#[derive(Clone, Copy)]
+pub struct Place(Ticket);
 
 impl Waiter {
-    /// Takes cards that are free now, and that no waiting job wishes for.
-    pub fn try_claim(&mut self, wish: &Wish) -> io::Result<Option<Claim>> {
-        if !wish.has_a_free_card() {
-            return Ok(None);
+    pub fn line_up(wish: Wish, earlier: Option<Place>) -> io::Result<Self> {
+        let mut ticket = earlier.map_or(Ticket::new(wish.scope), |Place(ticket)| ticket);
+        ticket.count = wish.count;
+        // The ticket is shown before the line is read, so of two jobs that come together, the later
+        // one finds the earlier.
+        let mut listener = ticket.open()?;
+        let line = line(wish.scope);
+        if let Some(later) = line.last().and_then(|&last| ticket.after_one_from_the_future(last)) {
+            ticket = later;
+            listener = ticket.open()?;
         }
-        let arrival = if self.arrival == 0 { u64::MAX } else { self.arrival };
-        Ok(self.look(wish, &mut Line::before(wish.scope, arrival))?.ok())
+        let (door, ahead) = (Door::new(listener), Ahead::new(ticket, &line)?);
+        Ok(Self { wish, ticket, door, ahead, notice: None, last_spoke: Instant::now() })
     }
 
-    /// Takes a place in line, which [`wait`](Self::wait) needs.
-    pub fn line_up(&mut self, wish: &Wish) -> io::Result<()> {
-        if self.arrival == 0 {
-            self.arrival = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64;
-        }
-        let name = TicketName { scope: wish.scope, queue: wish.queue(), arrival: self.arrival };
-        self.arrival = self.ticket.insert(Ticket::take(name, wish.names())?).name.arrival;
-        Ok(())
+    pub fn wish(&self) -> &Wish {
+        &self.wish
     }
 
-    /// Gives `None` at the deadline.
-    pub fn wait(&mut self, wish: &Wish, deadline: Option<Instant>) -> io::Result<Option<Claim>> {
-        let mut line = Line::before(wish.scope, self.arrival);
-        let claim = loop {
-            let obstacles = match self.predecessor_while_all_is_busy(wish, &mut line)? {
-                Some(predecessor) => {
-                    Obstacles { watched: vec![predecessor], ..Obstacles::default() }
+    pub fn leave(self) -> Wish {
+        self.wish
+    }
+
+    pub fn place(&self) -> Place {
+        Place(self.ticket)
+    }
+
+    /// Takes the cards as soon as they are free, and no older job wishes for them. Gives `None` at
+    /// the deadline.
+    pub fn wait(&mut self, deadline: Option<Instant>) -> io::Result<Option<Claim>> {
+        let slots = self.wish.slots();
+        loop {
+            let (mut held, mut next, mut last_moment) = (Vec::new(), None, deadline);
+            match self.ahead.notice()? {
+                Some(older) => {
+                    match self.wish.take(&older.kept)? {
+                        Ok(claim) => return Ok(Some(claim)),
+                        Err(names) => held = names,
+                    }
+                    next = Some(older.next(&slots));
                 }
-                None => match self.look(wish, &mut line)? {
-                    Ok(claim) => break Some(claim),
-                    Err(obstacles) => obstacles,
-                },
-            };
-            let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-            if left.is_some_and(|left| left.is_zero()) {
-                break None;
+                None => last_moment = deadline.and_then(|it| it.checked_add(OVERTIME)),
             }
-            let patience = if obstacles.has_an_unwatched { RETRY_AFTER } else { LONGEST_SLEEP };
-            self.sleep(&obstacles.watched, left.map_or(patience, |left| left.min(patience)))?;
-        };
-        self.ticket = None;
-        Ok(claim)
+            self.speak(next);
+            if last_moment.is_some_and(|it| it <= Instant::now()) {
+                return Ok(None);
+            }
+            self.sleep(&held, last_moment)?;
+        }
     }
 
-    /// While no card is free, it does not matter whether the job before us answers.
-    fn predecessor_while_all_is_busy(
-        &self,
-        wish: &Wish,
-        line: &mut Line,
-    ) -> io::Result<Option<UnixStream>> {
-        let Some((_, connection)) = line.call_before(wish.queue(), self.arrival)? else {
-            return Ok(None);
-        };
-        Ok((!wish.has_a_free_card()).then_some(connection))
-    }
-
-    /// Asks the older jobs what they wish for, and tries to take cards from the rest.
-    fn look(&mut self, wish: &Wish, line: &mut Line) -> io::Result<Result<Claim, Obstacles>> {
-        let (names, own_queue) = (wish.names(), wish.queue());
-        let mut queues: Vec<_> = line.queues().into_iter().map(|(queue, _)| queue).collect();
-        queues.sort_by_key(|&queue| queue != own_queue);
-
-        let (mut reserved, mut obstacles) = (BTreeSet::new(), Obstacles::default());
-        for queue in queues {
-            if reserved.is_superset(&names) {
-                break;
-            }
-            let Some((reply, connection)) = line.ask(queue, &mut self.ticket)? else { continue };
-            // A tick is meant for the first job of the queue that answers, which is not this one.
-            if queue == own_queue && self.ticket.as_ref().is_some_and(|it| it.has_ticked) {
-                let _ = (&connection).write(b"!");
-            }
-            if reply.names.iter().any(|name| names.contains(name)) {
-                reserved.extend(&reply.names);
-                obstacles.watched.push(connection);
-            }
-            if let Some(ticket) = &mut self.ticket {
-                ticket.adopt(reply);
+    /// Sends our notice to our callers, if it has changed, a caller is new, or a beat is near.
+    fn speak(&mut self, next: Option<Notice>) {
+        let has_changed = next
+            .as_ref()
+            .is_some_and(|next| self.notice.as_ref().is_none_or(|last| next.is_news_after(last)));
+        self.notice = next.or(self.notice.take());
+        let has_new_caller = self.door.let_in();
+        if has_changed || has_new_caller || self.last_spoke.elapsed() >= FIRST_JOBS_BEAT / 2 {
+            self.last_spoke = Instant::now();
+            if let Some(line) = self.notice.as_ref().map(Notice::to_line) {
+                // A caller that has been stopped for long is cut off, and calls again later.
+                self.door.callers.retain(|mut caller| caller.write_all(&line).is_ok());
             }
         }
-        let held = match wish.take(&reserved)? {
-            Ok(claim) => return Ok(Ok(claim)),
-            Err(held) => held,
-        };
-        for name in held {
-            match call(&card_name(wish.scope, name))? {
-                Call::Connected(connection) => obstacles.watched.push(connection),
-                // The next tick finds out if a holder that cannot be called has gone.
+    }
+
+    /// Sleeps until an older job speaks or leaves, someone calls, one of the `held` names is let
+    /// go, or a timer runs out.
+    fn sleep(&self, held: &[ClaimName], last_moment: Option<Instant>) -> io::Result<()> {
+        let beat = self.notice.as_ref().map_or(FIRST_JOBS_BEAT, Notice::beat);
+        let timers = [self.ahead.due(), last_moment].into_iter().flatten();
+        let wake = timers.fold(self.last_spoke + beat, Instant::min);
+        let mut patience = wake.saturating_duration_since(Instant::now());
+        let mut holders = Vec::<UnixStream>::new();
+        for &name in held {
+            match call_holder(self.wish.scope, name)? {
+                Call::Connected(connection) => holders.push(connection),
+                // The next beat finds out if a holder that takes no more calls has gone.
                 Call::Full => {}
-                Call::Gone => obstacles.has_an_unwatched = true,
+                Call::Gone => patience = patience.min(RETRY_AFTER),
             }
         }
-        Ok(Err(obstacles))
-    }
-
-    /// Sleeps until it is worth looking again.
-    fn sleep(&mut self, watched: &[UnixStream], patience: Duration) -> io::Result<()> {
-        let ticket = self.ticket.as_mut().expect("it has lined up");
-        ticket.has_ticked = false;
-        let start = Instant::now();
-        while !ticket.has_ticked && start.elapsed() < patience {
-            ticket.sleep(watched, patience.saturating_sub(start.elapsed()))?;
-            for connection in watched {
-                match hear(connection)? {
-                    Heard::Reply(reply) => ticket.adopt(reply),
-                    Heard::Nothing => {}
-                    Heard::End => return Ok(()),
-                }
-            }
-        }
+        let inputs = self.ahead.connections().chain(self.door.bell());
+        await_input_or_end(inputs, holders.iter().map(AsFd::as_fd), Some(patience));
         Ok(())
     }
 }
@@ -149,34 +129,32 @@ impl Waiter {
 mod tests {
     use super::*;
 
-    fn wish(scope: u64, cards: &[u64]) -> Wish {
-        let cards = cards.iter().map(|&name| (name as usize, vec![name])).collect();
-        Wish { scope: Some(scope), cards, count: 1 }
+    fn line_up(scope: u64, cards: &[u64], count: usize) -> Waiter {
+        let cards = cards.iter().map(|&name| (name as usize, vec![ClaimName::Whole(name)]));
+        Waiter::line_up(Wish { scope: Some(scope), cards: cards.collect(), count }, None).unwrap()
+    }
+
+    fn at_once(mut waiter: Waiter) -> Option<Claim> {
+        waiter.wait(Some(Instant::now())).unwrap()
     }
 
     #[test]
-    fn a_job_that_answers_keeps_its_cards_from_later_ones() {
+    fn a_job_keeps_its_cards_from_later_ones_through_a_job_that_wants_others() {
         let scope = fastrand::u64(..);
-        let held = Waiter::default().try_claim(&wish(scope, &[1])).unwrap().unwrap();
-        let (mut big, both) = (Waiter::default(), Wish { count: 2, ..wish(scope, &[1, 2]) });
-        big.line_up(&both).unwrap();
-        let waiting = std::thread::spawn(move || big.wait(&both, None).unwrap().unwrap().devices);
-        assert_eq!(
-            Waiter::default().try_claim(&wish(scope, &[2, 3])).unwrap().unwrap().devices,
-            [3]
-        );
+        let held = at_once(line_up(scope, &[1, 7], 2)).unwrap();
+        let waiting = [line_up(scope, &[1, 2], 2), line_up(scope, &[7], 1)]
+            .map(|mut it| std::thread::spawn(move || it.wait(None).unwrap().unwrap().devices));
+        assert!(at_once(line_up(scope, &[2], 1)).is_none());
+        assert_eq!(at_once(line_up(scope, &[2, 3], 1)).unwrap().devices, [3]);
         drop(held);
-        assert_eq!(waiting.join().unwrap(), [1, 2]);
+        assert_eq!(waiting.map(|it| it.join().unwrap()), [vec![1, 2], vec![7]]);
     }
 
     #[test]
     fn a_job_that_does_not_answer_is_passed_over() {
-        let cards = wish(fastrand::u64(..), &[1]);
-        let mut silent = Waiter::default();
-        silent.line_up(&cards).unwrap();
-        assert_eq!(Waiter::default().try_claim(&cards).unwrap().unwrap().devices, [1]);
-        let name = silent.ticket.as_ref().unwrap().name.to_string();
-        assert!(matches!(call(&name).unwrap(), Call::Full));
-        assert_eq!(silent.wait(&cards, None).unwrap().unwrap().devices, [1]);
+        let scope = fastrand::u64(..);
+        let silent = line_up(scope, &[1], 1);
+        assert_eq!(at_once(line_up(scope, &[1], 1)).unwrap().devices, [1]);
+        assert_eq!(at_once(silent).unwrap().devices, [1]);
     }
 }
