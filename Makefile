@@ -102,7 +102,16 @@ lint: build/peers/everyday build/python/bin/hatchling
 test-packages: build/peers/everyday
 	tests/packages.sh
 
-test-systems: $(PRODUCTS) $(SITE) build/peers/everyday build/peers/large
+# Release 0.3.0, for the tests that run it beside this one. It need not be fast.
+LAST_RELEASE := 449cc0d
+build/last-release/build/opencl-target:
+	mkdir -p build/last-release
+	git archive $(LAST_RELEASE) | tar -x -C build/last-release
+	CARGO_PROFILE_RELEASE_LTO=off CARGO_PROFILE_RELEASE_OPT_LEVEL=0 \
+		$(MAKE) -C build/last-release CARGO_TARGET_DIR=target
+
+test-systems: $(PRODUCTS) $(SITE) build/peers/everyday build/peers/large \
+		build/last-release/build/opencl-target
 	tests/systems.sh
 
 build/wine/fetched: tests/windows/fetch.sh tests/windows/ordinary_user.py

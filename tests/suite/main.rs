@@ -19,6 +19,7 @@ mod habits;
 mod header;
 mod identify;
 mod large;
+mod last_release;
 mod launch;
 mod layer;
 mod list;
