@@ -35,14 +35,24 @@ pub fn measure() {
         "A waiting job starts {:.1} ms after a release, and {:.1} at most",
         gaps[10], gaps[20]
     );
-    [200, 2000].into_iter().for_each(|length| queue(&machine, length));
+    let wide = Machine::new("Claims on twelve fake GPUs", Sandbox::playing(&fake::many_gpus(12)));
+    println!("On four GPUs, with one target:");
+    [80, 800].into_iter().for_each(|length| queue(&machine, 4, length, |_| "index=free".into()));
+    println!("On twelve GPUs, where no two jobs can use the same set of cards:");
+    [80, 800].into_iter().for_each(|length| queue(&wide, 12, length, unlike_target));
 }
 
-const CARDS: f64 = 4.0;
 const JOB_SECONDS: f64 = 0.2;
+const IDLE_TIME: Duration = Duration::from_secs(10);
+
+/// Leaves out the cards whose bits are set in a number that differs for each job.
+fn unlike_target(job: usize) -> String {
+    let left_out = (0..12).filter(|card| (job * 1237 % 4095) >> card & 1 == 1);
+    left_out.map(|card| format!("position!=0:{card},")).collect::<String>() + "index=free"
+}
 
 /// Lines up `length` jobs behind one that holds every card, and then lets them all run.
-fn queue(machine: &Machine, length: usize) {
+fn queue(machine: &Machine, cards: usize, length: usize, target: fn(usize) -> String) {
     // Keepers become our children, so that their time is counted too.
     set_child_subreaper(Some(getpid())).unwrap();
     let (cpu_before, order) = (cpu_of_children(), machine.sandbox.path("order"));
@@ -57,10 +67,10 @@ fn queue(machine: &Machine, length: usize) {
         job.stdout = None;
         job.id()
     };
-    let holder = start("index=free,count=4", "echo; exec sleep 9999", Stdio::null());
+    let holder =
+        start(&format!("index=free,count={cards}"), "echo; exec sleep 9999", Stdio::null());
     let job = |number| format!("echo {number} >>order; exec sleep {JOB_SECONDS}");
-    let jobs: Vec<_> =
-        (0..length).map(|it| start("index=free", &job(it), Stdio::piped())).collect();
+    let jobs: Vec<_> = (0..length).map(|it| start(&target(it), &job(it), Stdio::piped())).collect();
 
     let sum = |file: &str, label: &str| -> f64 {
         let number = |pid: &u32| {
@@ -71,14 +81,13 @@ fn queue(machine: &Machine, length: usize) {
     };
     let kibibytes = (sum("smaps_rollup", "Pss:") + sum("status", "VmPTE:")) / length as f64;
     let (nanoseconds, idle_since) = (sum("schedstat", ""), Instant::now());
-    // Each waiter wakes once a minute.
-    std::thread::sleep(Duration::from_secs(60));
+    std::thread::sleep(IDLE_TIME);
     let idle = (sum("schedstat", "") - nanoseconds) / idle_since.elapsed().as_nanos() as f64;
 
     let released = Instant::now();
     kill_process(Pid::from_raw(holder as i32).unwrap(), Signal::KILL).unwrap();
     while wait(WaitOptions::empty()).is_ok() {}
-    let busy = length as f64 * JOB_SECONDS / CARDS / released.elapsed().as_secs_f64();
+    let busy = length as f64 * JOB_SECONDS / cards as f64 / released.elapsed().as_secs_f64();
     let cpu = (cpu_of_children() - cpu_before) / length as f64;
     let order = std::fs::read_to_string(order).unwrap();
     let places = order.lines().map(|line| line.parse::<usize>().unwrap()).enumerate();
