@@ -14,6 +14,10 @@ const REAL_LANES_IN_ALL: RangeInclusive<u64> = 1..=1 << 16;
 /// A lane does a multiplication and an addition in each cycle.
 const OPERATIONS_A_CYCLE: u64 = 2;
 
+/// AMD's data-centre chips from the MI200 on pack two operations into each of their 64 lanes. Mesa
+/// calls gfx90a by the last two names.
+const PACKING_CHIPS: [&str; 5] = ["gfx90a", "gfx94", "gfx95", "aldebaran", "mi200"];
+
 /// What a driver says of a GPU's design.
 #[derive(Clone, Debug, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -35,6 +39,7 @@ fn lanes(device: &Device, platform: &Platform) -> Option<u64> {
         (Vendor::NVIDIA, Some(_)) => 128,
         // From gfx10 on, AMD's own driver counts pairs of units.
         (Vendor::AMD, _) if platform.tier() == Tier::Vendor && is_gfx10_or_later(device) => 128,
+        (Vendor::AMD, _) if device.reported.name.mentions_any(&PACKING_CHIPS) => 128,
         (Vendor::AMD, _) => 64,
         (Vendor::INTEL, _) if sub_group.map_or_else(|| is_named_as_wide(device), |it| it >= 16) => {
             16
