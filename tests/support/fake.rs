@@ -27,7 +27,7 @@ pub fn machines() -> Vec<(String, Value)> {
     let names = files.filter(is_json).map(|path| path.file_stem().unwrap().display().to_string());
     let mut machines: Vec<_> = names.map(|name| (name.clone(), machine(&name))).collect();
     machines.sort_by(|a, b| a.0.cmp(&b.0));
-    assert!(machines.len() >= 49);
+    assert!(machines.len() >= 53);
     machines
 }
 
