@@ -20,6 +20,7 @@ mod header;
 mod identify;
 mod large;
 mod last_release;
+mod lasting_ids;
 mod launch;
 mod layer;
 mod list;

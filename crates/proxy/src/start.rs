@@ -69,10 +69,11 @@ fn open_drivers(chosen: &Chosen) -> Result<(Vec<DriverPlatform>, Inventory), Str
             .map_err(|error| format!("cannot load {name}: {}", printable_error(&error)))?;
         let offered = DriverLibrary::new(opened).and_then(DriverLibrary::platforms);
         let offered = offered.map_err(|error| format!("{name}: {error}"))?;
-        for DriverPlatform { api, id, .. } in &offered {
+        for (place, DriverPlatform { api, id, .. }) in offered.iter().enumerate() {
             let mut listing = Listing::read_without_speed(api, *id, Listing::handles(api, *id));
             listing.platform.driver = Some(Driver::from_library(library));
             listing.platform.number = listings.len();
+            listing.platform.place_in_driver = place;
             listings.push(listing);
         }
         platforms.extend(offered);

@@ -25,6 +25,7 @@ pub fn in_order(
         let mut numbers = (0..answer.len()).filter(|&at| answer[at].origin == Some(*origin));
         platform.number = numbers.next().or_else(|| unlisted.next()).unwrap_or_default();
         platform.repeats = numbers.collect();
+        platform.place_in_driver = origin.platform;
     }
     listings.sort_by_key(|(_, listing)| listing.platform.number);
     listings.into_iter().map(|(_, listing)| listing).collect()

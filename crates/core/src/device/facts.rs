@@ -81,6 +81,8 @@ pub struct Platform {
     pub driver: Option<Driver>,
     /// Its index in the loader's list.
     pub number: usize,
+    /// Its index among its own driver's platforms. Through a loader that is not known, and is 0.
+    pub place_in_driver: usize,
     /// The further indexes at which the loader lists this platform, as it does when an `.icd` file
     /// is duplicated.
     pub repeats: Vec<usize>,
@@ -256,8 +258,8 @@ impl Device {
 
     /// Whether `saved`, from an id or from `run`, names this device.
     pub fn has_key(&self, saved: DeviceKey) -> bool {
-        let mut keys = self.identity.keys.iter().chain([&self.identity.old_key]);
-        keys.any(|&key| saved.names(key)) && !self.identity.other_releases.contains(&saved.details)
+        self.identity.all_keys().any(|key| saved.names(key))
+            && !self.identity.other_releases.contains(&saved.details)
     }
 
     /// The key to save, unless its driver failed to describe it.

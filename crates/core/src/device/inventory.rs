@@ -3,10 +3,10 @@
 //! The library, the filters and the command all select from an [`Inventory`], which is why they
 //! agree. They differ only in how they fill it: in this process, or from probes.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::cards::Cards;
+use super::identity::tell_namesakes_apart;
 use super::ranking::Preference;
 use super::{ClaimName, Device, KnownDriver, Listing, Platform, Problem, count_old_twins};
 
@@ -38,7 +38,7 @@ impl Inventory {
         for problem in driver_problems {
             inventory.add_problem(problem);
         }
-        note_other_releases(&mut inventory.devices);
+        tell_namesakes_apart(&mut inventory.devices);
 
         inventory.by_speed = Preference::Speed.rank(&inventory.devices);
         inventory.by_memory = Preference::Memory.rank(&inventory.devices);
@@ -157,25 +157,12 @@ impl Inventory {
                 let mut shown = Device { number, unlisted: false, ..device.clone() };
                 // The new inventory will number this device among fewer twins, which changes its
                 // version 1 key. Keep the key that it has on the whole machine too.
-                shown.identity.keys.push(device.identity.old_key);
+                shown.identity.keys = device.identity.all_keys().collect();
                 shown
             });
             let platform = Platform { number, repeats: Vec::new(), ..platform };
             Listing { platform, devices: shown.collect() }
         });
         listings.collect()
-    }
-}
-
-/// Where two releases of one driver offer a card, an id selects the one that it was saved from.
-fn note_other_releases(devices: &mut [Device]) {
-    let mut releases = BTreeMap::<_, Vec<u32>>::new();
-    for key in devices.iter().filter_map(Device::key) {
-        releases.entry((key.card, key.place)).or_default().push(key.details);
-    }
-    for device in devices {
-        let Some(key) = device.key() else { continue };
-        let others = releases[&(key.card, key.place)].iter().filter(|&&it| it != key.details);
-        device.identity.other_releases.extend(others);
     }
 }

@@ -75,15 +75,6 @@ pub(super) fn true_vendor_name(device: &Device) -> Text {
     Text::new(vendor.and_then(Vendor::word).unwrap_or_default().as_bytes())
 }
 
-/// An MI300A node's cards differ only in the PCI domain, which AMD's driver does not give. With no
-/// board name, such a card cannot be told from the others of its chip.
-pub(super) fn shares_its_address(device: &Device) -> bool {
-    let is_unnamed = !device.reported.board_name.mentions_any(&["instinct"]);
-    device.reported.pci.is_some_and(|pci| pci.domain.is_none())
-        && (device.reported.board_name.mentions_any(&["mi300a"])
-            || (device.reported.name.mentions_any(&["gfx942"]) && is_unnamed))
-}
-
 /// Intel's Data Center GPU Max, which older drivers name by its PCI device id.
 pub(super) fn is_ponte_vecchio(device: &Device) -> bool {
     device.vendor == Some(Vendor::INTEL)

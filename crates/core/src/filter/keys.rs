@@ -16,7 +16,7 @@ use crate::process_lock::ProcessLock;
 static KEYS: ProcessLock<Vec<(DeviceId, CString)>> = ProcessLock::new(Vec::new());
 
 pub fn publish(handle: DeviceId, device: &Device) {
-    let keys = joined(device.identity.keys.iter().chain([&device.identity.old_key]), " ");
+    let keys = joined(device.identity.all_keys(), " ");
     KEYS.lock().push((handle, CString::new(keys).expect("a key holds no NUL")));
 }
 

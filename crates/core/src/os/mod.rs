@@ -13,3 +13,9 @@ mod unix;
 pub use system::*;
 #[cfg(unix)]
 pub use unix::*;
+
+/// Only Linux says which cards differ in nothing but their PCI domain.
+#[cfg(not(target_os = "linux"))]
+pub fn cards_in_slot(_vendor: u32, _bus: u32, _device: u32) -> usize {
+    0
+}

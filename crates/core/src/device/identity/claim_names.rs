@@ -12,7 +12,7 @@ use crate::device::{Device, Kind, Uuid};
 /// The number in the name of a socket. Only one job at a time can have it.
 pub type Slot = u64;
 
-/// More than the slices that one of NVIDIA's cards can be cut into.
+/// Enough for the slices of one of NVIDIA's cards, and for a node's cards that share an address.
 const SHARES: u64 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,7 +61,7 @@ impl Device {
         };
         let parts = tiles.flat_map(|tile| names.iter().map(move |name| (name, tile)));
         let wholes = parts.map(|(name, tile)| ClaimName::Whole(hash(&[name.as_bytes(), &[tile]])));
-        wholes.chain(self.slice_names()).collect()
+        wholes.chain(self.slice_names()).chain(self.shared_address_names()).collect()
     }
 
     /// A MIG slice may report the UUID of its card. A job whose `CUDA_VISIBLE_DEVICES` names a slice
@@ -77,6 +77,27 @@ impl Device {
             share.slots().map(ClaimName::Whole).collect()
         } else {
             vec![share]
+        }
+    }
+
+    /// Of AMD's cards that share an address, one job may know its card by number and another by UUID,
+    /// and nothing says which number has which UUID. So a job that goes by number takes every share
+    /// of that number, and a job that goes by UUID takes one share of every number.
+    fn shared_address_names(&self) -> Vec<ClaimName> {
+        let Identity { marks, number, cards_at_address, .. } = &self.identity;
+        let Some(pci) = self.reported.pci.filter(|_| *cards_at_address > 1) else {
+            return Vec::new();
+        };
+        let share = |number: usize| {
+            ClaimName::Share(hash(&[
+                pci.to_string().as_bytes(),
+                &(number % cards_at_address).to_be_bytes(),
+            ]))
+        };
+        if marks.iter().any(|(mark, _)| matches!(mark, Mark::Address(_))) {
+            share(*number).slots().map(ClaimName::Whole).collect()
+        } else {
+            (0..*cards_at_address).map(share).collect()
         }
     }
 

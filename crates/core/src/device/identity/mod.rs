@@ -8,7 +8,9 @@
 //! Saved ids hold hashes of marks, so what goes into a mark must never change.
 
 mod claim_names;
+mod earlier_drivers;
 mod key;
+mod namesakes;
 mod rare_cards;
 mod twins;
 mod version_1;
@@ -20,11 +22,12 @@ mod tests;
 
 pub use claim_names::{ClaimName, Slot};
 pub use key::{DeviceKey, KEYS_FUNCTION, Place};
+pub(super) use namesakes::tell_namesakes_apart;
 pub use version_1::count_old_twins;
 pub(super) use version_1::old_key;
 pub use visibility::{CUDA_VARIABLE, Visibility};
 
-use self::key::hash;
+use self::key::{Format, hash};
 use super::address::{PciAddress, Uuid};
 use super::facts::{Device, Platform};
 use super::quirks;
@@ -48,16 +51,25 @@ pub struct Identity {
     pub tile: Option<u8>,
     /// The number that the device would have in its driver's list if no variable hid any card.
     number: usize,
+    /// For one of AMD's cards, how many cards of the machine have its address, itself included. It
+    /// is 0 where that is not known.
+    cards_at_address: usize,
     /// Every key that names the device. The first is the one to save.
     pub keys: Vec<DeviceKey>,
     /// The key by which ids of version 1 name the device.
     pub old_key: DeviceKey,
-    /// Where other releases of the same driver offer this card too: the details in their keys.
+    /// Where other platforms of the same kind of driver offer this card too: the details in their
+    /// keys.
     pub other_releases: Vec<u32>,
 }
 
 /// Gives an identity to each of a platform's devices.
 pub fn identify(platform: &Platform, devices: &mut [Device], visibility: &Visibility) {
+    by_todays_marks(platform, devices, visibility);
+    earlier_drivers::add_keys(platform, devices, visibility);
+}
+
+fn by_todays_marks(platform: &Platform, devices: &mut [Device], visibility: &Visibility) {
     for device in devices.iter_mut() {
         device.identity.marks = reported_marks(device);
         device.identity.number = device.number;
@@ -90,6 +102,26 @@ impl Identity {
     /// Whether the device has neither a UUID nor an address.
     pub fn is_anonymous(&self) -> bool {
         self.marks.iter().all(|(mark, _)| matches!(mark, Mark::Model(_)))
+    }
+
+    /// Every key that names the device, in either format.
+    pub fn all_keys(&self) -> impl Iterator<Item = DeviceKey> {
+        // Version 1 counts only the cards that the process sees. Among cards that share an address,
+        // that says which card it is only if all of them are seen, in their own order.
+        let among_all = Place { index: self.number, count: Some(self.cards_at_address) };
+        let is_clear = self.cards_at_address < 2 || self.old_key.place == Some(among_all);
+        self.keys.iter().copied().chain(is_clear.then_some(self.old_key))
+    }
+
+    /// Whether `saved` would name this device just as well as others that are like it.
+    pub fn is_vague(&self, saved: DeviceKey) -> bool {
+        let mut keys = self.keys.iter().chain([&self.old_key]);
+        let has_twins = self.place().is_some() || self.cards_at_address > 1;
+        let says_which =
+            saved.place.is_some() && (saved.format == Format::Second || self.cards_at_address < 2);
+        has_twins
+            && !says_which
+            && keys.any(|key| (key.format, key.card) == (saved.format, saved.card))
     }
 
     /// The device's place among its twins, if it has any.

@@ -11,11 +11,13 @@ pub(super) const MOST_TILES: u8 = 4;
 
 pub(super) fn correct_marks(platform: &Platform, devices: &mut [Device], visibility: &Visibility) {
     let device_count = devices.len();
+    let addresses: Vec<_> = devices.iter().map(|device| device.reported.pci).collect();
     for device in devices.iter_mut() {
         if device.is_mig_slice() {
             mig_slice(&mut device.identity, visibility, device_count);
         } else if platform.family == Family::AmdApp {
-            amd_card(device, visibility, device_count);
+            let in_sight = addresses.iter().filter(|&&it| it == device.reported.pci).count();
+            amd_card(device, visibility, in_sight);
         } else if quirks::is_ponte_vecchio(device) {
             ponte_vecchio(&mut device.identity);
         }
@@ -34,24 +36,32 @@ fn mig_slice(identity: &mut Identity, visibility: &Visibility, device_count: usi
     }
 }
 
-/// AMD's driver gives no UUID and no PCI domain, so cards that differ only in their domain all
-/// have one address. If a job sees just one of them, the variable that shows it says which it is.
-fn amd_card(device: &mut Device, visibility: &Visibility, device_count: usize) {
+/// AMD's driver gives no UUID and no PCI domain, so cards that differ only in their domain all have
+/// one address. The kernel says whether this machine has such cards. If it has, each one goes by
+/// its number, or by the UUID with which a variable names it. `in_sight` is the number of this
+/// process's devices that have the address.
+fn amd_card(device: &mut Device, visibility: &Visibility, in_sight: usize) {
     let named = visibility.amd_card(device.number);
     if let Some(AmdCard::Number(number)) = named {
         device.identity.number = number;
     }
-    // With no variable and several cards in sight, twins are found by the common rule.
-    if !quirks::shares_its_address(device) || (named.is_none() && device_count > 1) {
+    if device.reported.pci.is_none_or(|pci| pci.domain.is_some()) {
         return;
     }
+    let in_machine = visibility.cards_at_address_of(device);
     let identity = &mut device.identity;
-    if let Some(AmdCard::Uuid(uuid)) = named {
-        identity.marks = vec![(Mark::Uuid(uuid), None)];
-    }
-    let place = Place { index: identity.number, count: named.is_none().then_some(device_count) };
-    for (_, known) in identity.marks.iter_mut().filter(|(it, _)| matches!(it, Mark::Address(_))) {
-        *known = Some(place);
+    identity.cards_at_address = if in_sight > 1 { in_machine.max(in_sight) } else { in_machine };
+    let count = match (named, identity.cards_at_address) {
+        (Some(AmdCard::Uuid(uuid)), 2..) => return identity.marks = vec![(Mark::Uuid(uuid), None)],
+        // The address is the better mark, since it holds without the variable too.
+        (Some(AmdCard::Uuid(uuid)), _) => return identity.marks.push((Mark::Uuid(uuid), None)),
+        (None, 2..) => Some(in_sight),
+        // Where the kernel does not say, the variable may be hiding cards with this address.
+        (Some(AmdCard::Number(_)), 0 | 2..) => None,
+        (None, 0) | (_, 1) => return,
+    };
+    for (_, place) in identity.marks.iter_mut().filter(|(it, _)| matches!(it, Mark::Address(_))) {
+        *place = Some(Place { index: identity.number, count });
     }
 }
 

@@ -7,9 +7,19 @@ use crate::device::{Device, Fact, PciAddress, Text, Uuid, Vendor};
 const AMD: &str = "AMD Accelerated Parallel Processing";
 
 /// The devices as a process sees them in which `variable` has `value`.
-fn seen(platform: &str, devices: &[Device], (variable, value): (&str, &str)) -> Vec<Device> {
+fn seen(platform: &str, devices: &[Device], variable: (&str, &str)) -> Vec<Device> {
+    seen_on(|_, _, _| 0, platform, devices, variable)
+}
+
+fn seen_on(
+    cards_in_slot: fn(u32, u32, u32) -> usize,
+    platform: &str,
+    devices: &[Device],
+    (variable, value): (&str, &str),
+) -> Vec<Device> {
     let mut listing = listing(platform, devices.to_vec());
-    let visibility = Visibility::read(|name| if name == variable { value } else { "" }.into());
+    let mut visibility = Visibility::read(|name| if name == variable { value } else { "" }.into());
+    visibility.cards_in_slot = Some(cards_in_slot);
     identify(&listing.platform, &mut listing.devices, &visibility);
     listing.devices
 }
@@ -77,13 +87,31 @@ fn a_mig_slice_is_the_one_that_the_variable_names() {
 
 #[test]
 fn a_card_that_shares_its_address_is_the_one_that_the_variable_names() {
-    let card = without_a_domain("AMD Instinct MI300A");
+    let card = without_a_domain("AMD Radeon PRO V620");
     let all = plainly(AMD, &vec![card.clone(); 4]);
     let only = |number| seen(AMD, std::slice::from_ref(&card), ("ROCR_VISIBLE_DEVICES", number));
     assert_eq!(selected(&only("2")[0], &all), [2]);
     assert_eq!(selected(&all[2], &only("2")), [0]);
     assert_eq!(selected(&only("2")[0], &only("3")), [0; 0]);
     assert!(clash(&only("2")[0], &all[2]) && !clash(&only("2")[0], &only("3")[0]));
+}
+
+#[test]
+fn a_card_that_is_alone_at_its_address_has_one_id_however_it_is_named() {
+    let card = [without_a_domain("AMD Instinct MI300A")];
+    let views = ["", "0", "2", "GPU-1f"]
+        .map(|it| seen_on(|_, _, _| 1, AMD, &card, ("ROCR_VISIBLE_DEVICES", it)));
+    for (a, b) in views.iter().flat_map(|a| views.iter().map(move |b| (a, b))) {
+        assert!(selected(&a[0], b) == [0] && clash(&a[0], &b[0]));
+    }
+}
+
+#[test]
+fn among_cards_with_one_address_a_job_that_goes_by_uuid_keeps_off_any_that_goes_by_number() {
+    let card = [without_a_domain("")];
+    let [first, second, numbered] = ["GPU-1f", "GPU-2f", "3"]
+        .map(|it| seen_on(|_, _, _| 4, AMD, &card, ("ROCR_VISIBLE_DEVICES", it)).remove(0));
+    assert!(!clash(&first, &second) && clash(&first, &numbered) && clash(&second, &numbered));
 }
 
 #[test]

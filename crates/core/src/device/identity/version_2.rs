@@ -3,20 +3,25 @@
 
 use super::key::{DeviceKey, Format, Place, hash};
 use super::{Identity, Mark};
-use crate::device::{Device, PciAddress, Platform, Tier, quirks};
+use crate::device::{Device, PciAddress, Platform, Tier};
 
 /// A key for each of the device's marks, the best first.
 pub(super) fn keys(device: &Device, platform: &Platform) -> Vec<DeviceKey> {
-    let Identity { marks, number, .. } = &device.identity;
+    let Identity { marks, number, cards_at_address, .. } = &device.identity;
     let key = |mark, place| key(device, platform, mark, place);
     let mut keys: Vec<_> = marks.iter().map(|&(mark, place)| key(mark, place)).collect();
-    // A process cannot always tell whether other cards share an address that has no domain. So an
-    // id for such a card may have been saved with its number or without, and it answers to both.
-    if let [(mark @ Mark::Address(PciAddress { domain: None, .. }), place)] = marks[..] {
-        match place {
-            None => keys.push(key(mark, Some(Place { index: *number, count: None }))),
-            Some(_) if quirks::shares_its_address(device) => keys.push(key(mark, None)),
-            Some(_) => {}
+    // A process cannot always tell whether other cards share an address that has no domain, so an id
+    // may have been saved with the card's number or without. Unless the address is known to be
+    // shared, the card answers to both.
+    for &(mark, place) in marks.iter().filter(|_| *cards_at_address < 2) {
+        match (mark, place) {
+            (Mark::Address(PciAddress { domain: None, .. }), None) => {
+                keys.push(key(mark, Some(Place { index: *number, count: None })));
+            }
+            (Mark::Address(PciAddress { domain: None, .. }), Some(Place { count: None, .. })) => {
+                keys.push(key(mark, None));
+            }
+            _ => {}
         }
     }
     keys

@@ -1,9 +1,11 @@
-//! The variables with which a scheduler shows a job only some cards. Where cards have nothing
-//! unique, these say which is which.
+//! What a process can find out about the cards that it does not see: the variables with which a
+//! scheduler hides them, and the kernel's list. Where cards have nothing unique, these say which is
+//! which.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::device::Uuid;
+use crate::device::{Device, Uuid};
+use crate::os;
 
 pub const CUDA_VARIABLE: &str = "CUDA_VISIBLE_DEVICES";
 
@@ -14,6 +16,8 @@ pub struct Visibility {
     rocr: Vec<String>,
     ordinal: Vec<String>,
     intel: Vec<String>,
+    /// Counts the machine's cards of a vendor that have a bus and device number.
+    pub(super) cards_in_slot: Option<fn(u32, u32, u32) -> usize>,
 }
 
 /// Which of the machine's cards AMD's driver shows in some place.
@@ -25,7 +29,8 @@ pub(super) enum AmdCard {
 
 impl Visibility {
     pub fn of_this_process() -> Self {
-        Self::read(|name| std::env::var(name).unwrap_or_default())
+        let variables = Self::read(|name| std::env::var(name).unwrap_or_default());
+        Self { cards_in_slot: Some(os::cards_in_slot), ..variables }
     }
 
     pub fn read(variable: impl Fn(&str) -> String) -> Self {
@@ -39,7 +44,15 @@ impl Visibility {
             rocr: entries("ROCR_VISIBLE_DEVICES"),
             ordinal: entries("GPU_DEVICE_ORDINAL"),
             intel: entries("ZE_AFFINITY_MASK"),
+            cards_in_slot: None,
         }
+    }
+
+    /// How many of the machine's cards have the address of `device`, if its domain is left out. 0
+    /// means that this is not known.
+    pub(super) fn cards_at_address_of(&self, device: &Device) -> usize {
+        let known = self.cards_in_slot.zip(device.vendor).zip(device.reported.pci);
+        known.map_or(0, |((count, vendor), pci)| count(vendor.0, pci.bus, pci.device))
     }
 
     /// The slice that NVIDIA's driver shows, which is the first that is named.
@@ -49,15 +62,15 @@ impl Visibility {
 
     /// `None` if no variable is set. OpenCL's ordinals count among the cards that ROCr shows.
     pub(super) fn amd_card(&self, number: usize) -> Option<AmdCard> {
-        let ordinal = self.ordinal.get(number).and_then(|entry| entry.parse::<usize>().ok());
-        let entry = ordinal.and_then(|ordinal| self.rocr.get(ordinal)).or(self.rocr.get(number));
-        match entry {
-            Some(entry) => Some(
-                entry
-                    .parse()
-                    .map_or_else(|_| AmdCard::Uuid(Uuid::from_name(entry)), AmdCard::Number),
-            ),
-            None => ordinal.map(AmdCard::Number),
+        let card = |entry: &String| {
+            entry.parse().map_or_else(|_| AmdCard::Uuid(Uuid::from_name(entry)), AmdCard::Number)
+        };
+        match self.ordinal.get(number).map(card) {
+            Some(AmdCard::Number(ordinal)) => {
+                self.rocr.get(ordinal).map(card).or(Some(AmdCard::Number(ordinal)))
+            }
+            Some(by_uuid) => Some(by_uuid),
+            None => self.rocr.get(number).map(card),
         }
     }
 
@@ -89,6 +102,15 @@ mod tests {
             let value = |name: &str| if name.starts_with("ROCR") { rocr } else { ordinal }.into();
             assert_eq!(Visibility::read(value).amd_card(0), first.map(AmdCard::Number));
         }
+    }
+
+    #[test]
+    fn either_of_amds_variables_can_name_a_card_by_its_uuid() {
+        let named = |variable| {
+            Visibility::read(|name| if name == variable { "GPU-1f" } else { "" }.into()).amd_card(0)
+        };
+        assert!(matches!(named("GPU_DEVICE_ORDINAL"), Some(AmdCard::Uuid(_))));
+        assert_eq!(named("GPU_DEVICE_ORDINAL"), named("ROCR_VISIBLE_DEVICES"));
     }
 
     #[test]

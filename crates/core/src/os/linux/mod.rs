@@ -42,6 +42,21 @@ pub unsafe fn open_driver(library: &OsStr) -> Result<Library, libloading::Error>
     unsafe { Library::new(library) }
 }
 
+/// How many of the machine's PCI domains have a GPU of `vendor` at this bus and device number,
+/// whether or not this process may use it. 0 means that the system does not say.
+pub fn cards_in_slot(vendor: u32, bus: u32, device: u32) -> usize {
+    const DISPLAY_OR_ACCELERATOR: [&str; 2] = ["0x03", "0x12"];
+    let slot = format!(":{bus:02x}:{device:02x}.");
+    let entries = std::fs::read_dir("/sys/bus/pci/devices").into_iter().flatten().flatten();
+    let domains = entries.filter_map(|entry| {
+        let domain = entry.file_name().to_str()?.split_once(&slot)?.0.to_owned();
+        let read = |name| std::fs::read_to_string(entry.path().join(name)).ok();
+        let is_gpu = DISPLAY_OR_ACCELERATOR.contains(&read("class")?.get(..4)?);
+        (is_gpu && read("vendor")?.trim() == format!("{vendor:#06x}")).then_some(domain)
+    });
+    std::collections::BTreeSet::from_iter(domains).len()
+}
+
 /// Flushes only C's stdout. Flushing every stream would wait for the lock of a thread that is
 /// blocked reading stdin.
 pub fn flush_c_stdout() {

@@ -8,7 +8,8 @@ use crate::query::keys::Reach;
 use crate::query::plain::Plain;
 use crate::query::selection::Selection;
 use crate::query::target::{Rule, Target};
-use crate::query::terms::Index;
+use crate::query::terms::{Index, Term};
+use crate::query::values::device_key;
 
 /// An explanation stays short even for a long query.
 const MOST_ALTERNATIVES: usize = 8;
@@ -73,6 +74,9 @@ fn query_reason(
     let (start, count) = (alternative.start(matches.len(), target.local_rank()), alternative.count);
     let end = start.saturating_add(count.unwrap_or(1));
     match verdict {
+        Verdict::Fails(term) if is_vague_id(term, device) => {
+            "has twins that this id cannot tell from it; save a new id".into()
+        }
         Verdict::Fails(term) => {
             let has = (term.key.show)(device).map(|has| format!(" ({})", brief(has)));
             format!("fails {}{}", brief(&term.as_written), has.unwrap_or_default())
@@ -107,4 +111,9 @@ fn query_reason(
         }
         Verdict::Matches(number) => format!("is index {number}, not {start}"),
     }
+}
+
+fn is_vague_id(term: &Term, device: &Device) -> bool {
+    let key = device_key(&term.value).ok().filter(|_| term.key.name == "id");
+    key.is_some_and(|key| !device.has_key(key) && device.identity.is_vague(key))
 }
