@@ -221,8 +221,8 @@ fn no_program_loads_a_file_that_a_stranger_could_have_changed() {
     sandbox.add_fake("own", &of(&[platform("Own", &[device("CPU", "cpu", json!({}))])]));
     sandbox.set("OPENCL_VENDOR_PATH", sandbox.path("vendors")).unset("OCL_ICD_VENDORS");
     let script = include_str!("../scripts/habits/a_driver_that_a_stranger_could_change.sh");
-    let host = "Host: [CPU]";
-    assert_eq!(sandbox.shell_as_root(script).quietly(), ["Own: [CPU]", host, host, host]);
+    let (own, host) = ("Own: [CPU]", "Host: [CPU]");
+    assert_eq!(sandbox.shell_as_root(script).quietly(), [own, host, host, host, own, own]);
 }
 
 #[test]

@@ -11,3 +11,8 @@ for part in lib lib/own.so etc/OpenCL; do
     $TOOL run type=cpu shared/build/show 2>/dev/null
     chown 0 shared/$part
 done
+# conda's files are writable by their group, and an environment that is active is always trusted.
+chmod -R g+w shared/{lib,etc}
+$TOOL run type=cpu shared/build/show
+chown 65534 shared/lib
+CONDA_PREFIX=$PWD/shared $TOOL run type=cpu shared/build/show

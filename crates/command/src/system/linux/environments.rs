@@ -41,8 +41,13 @@ impl OwnDir {
 impl Environments {
     pub fn of(program: Option<&OsStr>) -> Self {
         let mut prefixes = program.and_then(find_program).map(prefixes_of).unwrap_or_default();
-        let active = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(variable);
-        prefixes.extend(active.map(|path| Prefix::named(path.into())));
+        for active in ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(variable) {
+            // The user vouches for an environment by activating it, also when the program is in it.
+            let real = fs::canonicalize(&active).ok();
+            let same = prefixes.iter_mut().filter(|it| fs::canonicalize(&it.path).ok() == real);
+            same.for_each(|prefix| prefix.guessed_from = None);
+            prefixes.push(Prefix::named(active.into()));
+        }
         Self(prefixes)
     }
 

@@ -2,7 +2,7 @@
 //!
 //! We look for the proxy near the command, and for an environment's drivers near the program. If
 //! either lies in `/tmp/build`, that search reaches `/tmp/libexec` or `/tmp/etc`, which any user
-//! can make. Whoever could replace the command or the program is trusted already, and nobody else.
+//! can make. So we trust only this user, root, and the owner and group of the command or program.
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
@@ -19,17 +19,17 @@ pub fn trusted_users() -> [u32; 3] {
     [0, fs::metadata("/proc").map_or(0, |it| it.uid()), geteuid().as_raw()]
 }
 
-/// The real path of `file`, unless someone could change it who could not also change `anchor`.
+/// The real path of `file`, unless someone could change it who is a stranger to `anchor`.
 pub fn as_safe_as(file: &Path, anchor: &Path) -> Option<PathBuf> {
     // The anchor may be a link, as a virtual environment's python is, and then the link counts.
     let (file, home) = (fs::canonicalize(file).ok()?, fs::canonicalize(anchor.parent()?).ok()?);
-    let (owner, home_facts) = (fs::symlink_metadata(anchor).ok()?.uid(), fs::metadata(&home).ok()?);
+    let anchor = fs::symlink_metadata(anchor).ok()?;
     let is_safe = |part: &Path| {
         let Ok(facts) = fs::metadata(part) else { return false };
-        let has_a_trusted_owner = facts.uid() == owner || trusted_users().contains(&facts.uid());
-        // A team's shared installation is writable by its group throughout.
-        let is_team = facts.gid() == home_facts.gid()
-            && home_facts.mode() & (GROUP_MAY_WRITE | STICKY) == GROUP_MAY_WRITE;
+        let has_a_trusted_owner =
+            facts.uid() == anchor.uid() || trusted_users().contains(&facts.uid());
+        // conda makes its files writable by their group, and so does a team's shared installation.
+        let is_team = facts.gid() == anchor.gid();
         let strangers = if is_team { ANYONE_MAY_WRITE } else { ANYONE_MAY_WRITE | GROUP_MAY_WRITE };
         let keeps_each_to_their_own = facts.is_dir() && facts.mode() & STICKY != 0;
         has_a_trusted_owner && (facts.mode() & strangers == 0 || keeps_each_to_their_own)
