@@ -56,8 +56,13 @@ fn a_wheels_own_pocl_is_shown_only_if_it_is_chosen() {
         format!("$TOOL run type=emulator -- /usr/bin/python3 '{ROOT}/tests/python/steered.py'");
     assert_eq!(sandbox.shell(&steered).lines()[0], "1 42 Oclgrind Simulator");
 
-    let without_drivers = format!("rm vendors/*; {}", steered.replace("emulator", "cpu"));
-    sandbox.shell(&without_drivers).exits(0).prints("1 42 pthread");
+    // That PoCL's compiler is too old for some processors, so it is only listed.
+    let versions = count.replace(
+        "len(pyopencl.get_platforms())",
+        "[it.version for it in pyopencl.get_platforms()]",
+    );
+    let ran = sandbox.shell(&format!("rm vendors/*; $TOOL run type=cpu -- {versions}"));
+    assert!(ran.lines()[0].contains("PoCL 3.0") && !ran.out.contains("', '"), "{ran:?}");
 }
 
 #[test]

@@ -13,7 +13,7 @@ fn with_the_old_command(mut sandbox: Sandbox) -> Sandbox {
 }
 
 #[test]
-#[ignore = "needs the last release"]
+#[ignore = "make test-systems runs it"]
 fn jobs_of_both_releases_keep_off_each_others_cards_and_wake_each_other() {
     let script = include_str!("../scripts/last_release/jobs_of_both.sh");
     let ran = play(&mut with_the_old_command(with_cards(2)), script);
@@ -22,7 +22,7 @@ fn jobs_of_both_releases_keep_off_each_others_cards_and_wake_each_other() {
 }
 
 #[test]
-#[ignore = "needs the last release"]
+#[ignore = "make test-systems runs it"]
 fn every_device_of_every_machine_is_claimed_against_the_last_release() {
     let script = include_str!("../scripts/last_release/every_device.sh");
     let mut tried = 0;

@@ -37,6 +37,7 @@ pub trait Task: Serialize + DeserializeOwned {
 /// What kind of library a program's OpenCL calls reach.
 pub enum Inspection {
     Missing,
+    #[cfg_attr(target_os = "macos", expect(dead_code, reason = "Apple's framework is no loader"))]
     Loader(LoaderFacts),
     /// The library cannot be made to load our proxy driver, for this reason.
     Unsteerable(String),
