@@ -46,10 +46,11 @@ jobs:
         with:
           python-version: "3.12"
       - run: pip install .
-      # These machines may have no device, for which the status is 1.
+      # These machines may have no device, for which the status is 1. On the macOS ones Apple's
+      # framework fails with -30, for which it is 3. Either way the JSON must be whole.
       - name: List the devices
         run: |
-          opencl-target list --json >devices.json || [ $? = 1 ]
+          opencl-target list --json >devices.json || [[ $? == [13] ]]
           python -c 'import json; print(json.load(open("devices.json"))["devices"])'
 
   packages:
