@@ -128,9 +128,24 @@ fn containers() {
 }
 
 #[test]
-fn the_readmes_program() {
+fn the_readmes_line_of_c() {
+    let sandbox = Sandbox::named("h100-behind-pocl");
+    let line = recipe("README.md", "[Rust](docs/rust.md):");
+    let program = format!(
+        "#include <opencl_target.h>\nint main(void) {{ cl_platform_id platform; cl_device_id device;
+        {line} char text[99]; opencl_target_describe(device, text, 99); puts(text); return status; }}"
+    );
+    std::fs::write(sandbox.path("program.c"), program).unwrap();
+    must_succeed(&mut linking("c", |command| {
+        command.arg(sandbox.path("program.c")).arg("-o").arg(sandbox.path("program"));
+    }));
+    sandbox.shell("./program").exits(0).prints("H100");
+}
+
+#[test]
+fn the_first_program_of_the_c_page() {
     let mut sandbox = Sandbox::named("h100-behind-pocl");
-    std::fs::write(sandbox.path("program.c"), recipe("README.md", "From C:")).unwrap();
+    std::fs::write(sandbox.path("program.c"), recipe("docs/c-api.md", "# The C API")).unwrap();
     must_succeed(&mut linking("c", |command| {
         command.arg(sandbox.path("program.c")).arg("-o").arg(sandbox.path("program"));
     }));
