@@ -1,11 +1,10 @@
 //! What the fuzz targets share: devices made from bytes, and what must hold for any devices.
 #![allow(dead_code, reason = "each target uses a part")]
 
-use opencl_target_core::device::{Device, Listing, Platform, Visibility};
+use opencl_target_core::device::{Device, Inventory, Listing, Platform, Visibility};
 use opencl_target_core::opencl::{Code, Properties};
 use opencl_target_core::printable::acts_on_a_terminal;
 use opencl_target_core::query::{Dialect, Extent, Target, explain_no_match, reasons};
-use opencl_target_core::device::{Inventory};
 
 /// Answers each question with the next line of its bytes; `!` is a refusal, `?` a failure.
 pub struct Script<'a>(std::cell::Cell<&'a [u8]>);

@@ -4,7 +4,7 @@ mod common;
 
 use std::sync::LazyLock;
 
-use opencl_target_core::device::{Inventory};
+use opencl_target_core::device::Inventory;
 
 static INVENTORY: LazyLock<Inventory> = LazyLock::new(|| common::inventory(common::SAMPLE));
 
