@@ -85,6 +85,10 @@ def test_card(number):
     share(&sandbox, "## pytest-xdist").exits(0).prints("8 passed");
     let seen = sandbox.shell("sort -u seen | wc -l; cut -d ' ' -f 2- seen | sort -u");
     assert_eq!(seen.lines(), ["2", "Cards: [G0]", "Cards: [G1]"]);
+
+    let too_many = recipe("docs/sharing.md", "## pytest-xdist").replace("2*popen", "3*popen");
+    let impatient = sandbox.shell(&too_many.replace("run index=free", "run --wait 0 index=free"));
+    assert!(!impatient.complains("no device was free").status.success());
 }
 
 #[test]

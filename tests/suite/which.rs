@@ -27,7 +27,7 @@ fn each_other_device_gets_its_reason() {
         "  0:0 Intel(R) HD Graphics 5600: fails memory>=32GB (6.0 GiB); ranks below 1:0: a lesser type",
         "  0:1 Intel(R) Core(TM) i7-5700HQ CPU @ 2.70GHz: fails memory>=32GB (16.0 GiB); fails type = gpu (cpu)",
     ];
-    assert_eq!(sandbox.tool(&["which", "memory>=32GB | type = gpu"]).quietly()[..3], expected);
+    assert_eq!(sandbox.tool(&["which", "memory>=32GB | type = gpu"]).lines()[..3], expected);
     sandbox.tool(&["which", "type=cpu"]).prints("is a duplicate of 0:1");
     sandbox.tool(&["which", "type=gpu,index=1"]).prints("970M: is index 0, not 1");
     sandbox
@@ -44,9 +44,7 @@ fn each_other_device_gets_its_reason() {
 fn it_defaults_to_the_variable_and_else_shows_the_first_and_the_best() {
     let mut sandbox = Sandbox::named("h100-behind-pocl");
     let both = sandbox.tool(&["which"]);
-    assert!(
-        both.quietly()[1].starts_with("0:0 cpu") && both.quietly()[4].starts_with("1:0 NVIDIA")
-    );
+    assert!(both.lines()[1].starts_with("0:0 cpu") && both.lines()[4].starts_with("1:0 NVIDIA"));
     let both = sandbox.tool(&["which", "--json"]).json();
     assert_eq!([&both["first"]["position"], &both["device"]["position"]], ["0:0", "1:0"]);
     assert!(sandbox.set("OPENCL_TARGET", "PoCL").tool(&["which"]).out.starts_with("0:0 cpu"));

@@ -2,6 +2,8 @@
 # Runs a script on the made-up computer that the folder ./root describes. It needs a mount namespace
 # of its own. The real root's hidden files, such as .dockerenv, are left behind.
 set -e
+# The command uses no proxy driver that another user could change.
+chmod go-w bin/*
 new=$PWD/new-root
 mkdir -p $new
 mount -t tmpfs -o mode=755 none $new

@@ -1,5 +1,3 @@
-# The command uses no proxy driver that another user could change.
-chmod go-w bin/*
 given() { ROCR_VISIBLE_DEVICES=$1 "${@:2}"; }
 id=$(given 1 bin/probe identify-all '' | cut -d ' ' -f 2)
 given 1 bin/probe all $id

@@ -49,7 +49,8 @@ pub enum Action {
         /// Put back the settings from before the first env
         #[arg(long, conflicts_with_all = ["all", "target", "presented_type"])]
         undo: bool,
-        /// The shell whose commands to print; by default POSIX, or PowerShell on Windows outside Git Bash
+        /// The shell whose commands to print; by default POSIX, or on Windows PowerShell,
+        /// except in Git Bash
         #[arg(long, value_enum)]
         shell: Option<Shell>,
     },

@@ -43,7 +43,8 @@ impl Steered {
                 self.outer = None;
                 notes.push(lapsed(ours, &why));
             } else if proxy_in(VENDORS_VARIABLE).is_some_and(|proxy| !proxy.exists()) {
-                notes.push(format!("{ours} is not in force, since the proxy driver's file is gone. Programs see no device"));
+                let why = "the proxy driver's file is gone";
+                notes.push(format!("{ours} is not in force, since {why}. Programs see no device"));
             }
         }
         if let Some(why) = self.layer.as_ref().and_then(|_| why_not_a_layer(loader, our_layer())) {
