@@ -94,7 +94,7 @@ fn json_has_every_fact_and_a_target_narrows_it() {
     });
     assert_eq!(
         listing,
-        json!({"devices": [h100], "problems": [], "missing": [], "waiting": 0, "limited_by": null})
+        json!({"devices": [h100], "problems": [], "missing": [], "waiting": 0, "waiters": [], "limited_by": null})
     );
 }
 

@@ -54,7 +54,8 @@ fn odd_strings_and_changing_counts_cause_no_bad_read() {
     let ran = under_valgrind(&sandbox, "tests/c/probe.c", &probe_arguments(&steps));
     assert_eq!(ran.quietly()[..cases.len()], cases.map(|case| case.1));
     assert!(ran.out.len() < 4096);
-    assert!(sandbox.tool(&["list"]).lines().iter().all(|line| line.chars().count() <= 100));
+    // A pipe gets whole names, but only up to a length that no real one reaches.
+    assert!(sandbox.tool(&["list"]).lines().iter().all(|line| line.chars().count() <= 700));
 }
 
 #[test]
