@@ -39,7 +39,7 @@ fn plain_env_reads_the_variable_at_each_call() {
 #[test]
 fn no_driver_or_no_device_is_no_error() {
     for (sandbox, advice) in [
-        (Sandbox::new(), "pocl-opencl-icd"),
+        (Sandbox::new(), "run on the CPU"),
         (Sandbox::playing(&of(&[platform("Empty", &[])])), "(Empty) has no devices"),
     ] {
         let ran = sandbox.probe(&["str ", "str CUDA", "str type=gpu", "env"]);
@@ -64,7 +64,9 @@ fn plain_mistakes_in_the_variable_get_a_query_that_works() {
         let ran =
             sandbox.probe(&[&format!("set OPENCL_TARGET={typed}"), "env", &format!("str {query}")]);
         assert_eq!(ran.lines(), ["none", position]);
-        ran.complains(&format!("Try {query},")).complains("H100 80GB").complains("cpu-skylake");
+        // On Windows a query with a comma is quoted.
+        assert!(ran.err.replace('"', "").contains(&format!("Try {query},")), "{ran:?}");
+        ran.complains("H100 80GB").complains("cpu-skylake");
     }
 }
 

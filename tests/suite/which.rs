@@ -53,7 +53,8 @@ fn it_defaults_to_the_variable_and_else_shows_the_first_and_the_best() {
 #[test]
 fn a_hint_fits_even_where_nothing_would_match_it() {
     let sandbox = Sandbox::named("oclgrind");
-    sandbox.tool(&["which", "gpu,nvidia"]).exits(1).complains("it is type=gpu,vendor=nvidia,");
+    let hint = sandbox.tool(&["which", "gpu,nvidia"]).exits(1).err.replace('"', "");
+    assert!(hint.contains("it is type=gpu,vendor=nvidia,"), "{hint}");
     let ran = sandbox.tool(&["which", "type=gpu; Oclgrind"]);
     assert!(!ran.exits(1).complains("fails the requirement").err.contains("Try"), "{ran:?}");
 }
